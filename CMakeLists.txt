@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.18)
+project(shardplan VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Design-space sweep and optimizer for LLM pre-training")
+
+option(BUILD_TESTING "Build the tests" ON)
+option(SHARDPLAN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# A fused multiply-add changes the last bit, and one bit can break a tie on the front. The other two
+# flags let selects and roundings vectorise without changing any result.
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes)
+if(SHARDPLAN_WERROR)
+  add_compile_options(-Werror)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_subdirectory(model)
+add_subdirectory(search)
+add_subdirectory(engine)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

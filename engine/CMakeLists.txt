@@ -1,0 +1,18 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET GLOBAL libcjson)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(REMOVE_ITEM sources ${cli_sources})
+
+add_library(sp_engine STATIC ${sources})
+target_compile_definitions(sp_engine PUBLIC _GNU_SOURCE SP_VERSION="${PROJECT_VERSION}")
+target_include_directories(sp_engine PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_LIBRARY})
+
+if(cli_sources)
+  add_executable(shardplan ${cli_sources})
+  target_link_libraries(shardplan PRIVATE sp_engine)
+endif()

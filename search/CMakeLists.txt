@@ -1,0 +1,5 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(sp_search STATIC ${sources})
+target_link_libraries(sp_search PUBLIC sp_model PRIVATE OpenMP::OpenMP_C)
