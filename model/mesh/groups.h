@@ -1,0 +1,54 @@
+/* A plan's process groups, and the communicators that they need.
+ *
+ * Every trainer lays dense ranks out as (pp, replicas, fsdp, tp) and expert ranks as (pp, expert replicas,
+ * efsdp, ep), the last axis varying fastest, with cp innermost in fsdp. The formula sheet puts cp outside
+ * both shard groups, among the replicas. */
+#ifndef SP_MODEL_MESH_GROUPS_H
+#define SP_MODEL_MESH_GROUPS_H
+
+#include "model/plan.h"
+
+/* In the order in which their communicators are listed. */
+typedef enum {
+    SP_AXIS_WORLD,
+    SP_AXIS_PP,
+    SP_AXIS_REPLICAS, /* copies of a dense shard; with ZeRO-1, the ranks that share its optimizer state */
+    SP_AXIS_FSDP,
+    SP_AXIS_CP,
+    SP_AXIS_TP,
+    SP_AXIS_EXPERT_REPLICAS,
+    SP_AXIS_EFSDP,
+    SP_AXIS_EP,
+    SP_N_AXES
+} sp_axis;
+
+/* Rank r's group is b + k x stride for k below size, with b = r - (r / stride mod size) x stride. */
+typedef struct {
+    int size, stride;
+} sp_group;
+
+/* "world", "pp", "replicas", "fsdp", "cp", "tp", "expert_replicas", "efsdp", "ep". */
+const char *sp_axis_name(sp_axis axis);
+
+/* The group of world, pp, cp, tp or ep. */
+sp_group sp_frame_group(const sp_frame *frame, sp_axis axis);
+
+/* The group that shards a side's weights `degree` ways, and the group of a shard's copies. Both have size 1
+ * on the expert side of a dense model. */
+sp_group sp_shard_group(const sp_frame *frame, sp_side side, int degree);
+sp_group sp_copy_group(const sp_job *job, const sp_frame *frame, sp_side side, int degree);
+
+sp_group sp_plan_group(const sp_job *job, const sp_plan *plan, sp_axis axis);
+
+/* The fewest cards that hold the plan's layout once. */
+double sp_domain_cards(const sp_job *job, const sp_plan *plan);
+
+/* Point-to-point pairs that the busiest stage is part of. */
+int sp_pipeline_pairs(const sp_frame *frame);
+
+/* Buffers on one card: a communicator for each group of more than one rank, and one for each pair. The
+ * frame's and the two sides' add up to the plan's. All are 0 under the sheet's accounting. */
+double sp_frame_buffer_bytes(const sp_job *job, const sp_frame *frame);
+double sp_side_buffer_bytes(const sp_job *job, const sp_frame *frame, sp_side side, int degree);
+
+#endif

@@ -1,0 +1,69 @@
+/* Which plans a framework can run. The checks follow a plan's parts, so that a search can apply each one
+ * where its part is chosen; a plan is valid when all of them pass. */
+#ifndef SP_MODEL_MESH_RULES_H
+#define SP_MODEL_MESH_RULES_H
+
+#include "model/plan.h"
+
+typedef enum {
+    SP_VALID,
+    SP_REJECT_FEATURE,
+    SP_REJECT_NO_BANDWIDTH,
+    SP_REJECT_CARDS,
+    SP_REJECT_HEADS,
+    SP_REJECT_LAYERS,
+    SP_REJECT_SEQUENCE,
+    SP_REJECT_EXPERTS,
+    SP_REJECT_CP_OUTSIDE_FSDP,
+    SP_REJECT_DENSE_REPLICAS,
+    SP_REJECT_EXPERT_SHARD,
+    SP_REJECT_NESTING,
+    SP_REJECT_NO_BATCH,
+    SP_REJECT_BATCH,
+    SP_REJECT_MICRO_BATCHES,
+    SP_REJECT_NO_HOST_LINK,
+    SP_N_VERDICTS
+} sp_verdict;
+
+/* The reason's key in a run record ("ep_divides_experts"), and a sentence for people. */
+const char *sp_verdict_key(sp_verdict verdict);
+const char *sp_verdict_text(sp_verdict verdict);
+
+/* The framework is a parameter so that one job can be held against each trainer; it is usually the job's. */
+sp_verdict sp_check_frame(const sp_job *job, const sp_framework *framework, const sp_frame *frame);
+
+/* The rest take a valid frame. The degree is fsdp or efsdp. */
+sp_verdict sp_check_side(const sp_job *job, const sp_framework *framework, const sp_frame *frame,
+                         sp_side side, int degree);
+sp_verdict sp_check_option(const sp_job *job, const sp_framework *framework, const sp_frame *frame,
+                           const sp_option *option);
+
+/* Takes two valid sides. */
+static inline sp_verdict sp_check_pair(const sp_job *job, const sp_framework *framework,
+                                       const sp_frame *frame, int fsdp, int efsdp)
+{
+    const int dense_cards = fsdp * frame->tp, expert_cards = frame->ep * efsdp;
+    bool nested = true;
+    if (framework->rules & SP_RULE_SHEET)
+        nested =
+            dense_cards < expert_cards ? expert_cards % dense_cards == 0 : dense_cards % expert_cards == 0;
+    else if ((framework->rules & SP_RULE_ONE_SHARD_GROUP) && sp_has_experts(job) && !frame->zero1)
+        nested = dense_cards == expert_cards;
+    return nested ? SP_VALID : SP_REJECT_NESTING;
+}
+
+/* The first check that fails: frame, dense side, expert side, pair, option. */
+sp_verdict sp_check_plan(const sp_job *job, const sp_framework *framework, const sp_plan *plan);
+
+/* Puts the broken rule, with the plan's values, into the message. */
+void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const sp_plan *plan,
+                        sp_verdict verdict, sp_error *err);
+
+/* The sp_feature bits that a frame needs, and an option within it. */
+unsigned sp_frame_features(const sp_frame *frame);
+unsigned sp_option_features(const sp_frame *frame, const sp_option *option);
+
+/* Bit i is set when trainer i of sp_frameworks can run the plan on the job's cards. */
+unsigned sp_runs_on(const sp_job *job, const sp_plan *plan);
+
+#endif
