@@ -1,0 +1,124 @@
+"""The whole model, and how it is checkpointed and sharded."""
+import itertools
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.distributed.algorithms._checkpoint.checkpoint_wrapper import checkpoint_wrapper
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
+from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
+from torch.distributed.tensor import Shard
+from torch.utils.checkpoint import CheckpointPolicy, checkpoint, create_selective_checkpoint_contexts
+
+from .blocks import Block, Experts, Norm, linear
+from .point import Point
+from .tracker import Phase
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    return F.cross_entropy(logits.flatten(0, 1).float(), labels.flatten())
+
+
+class Head(nn.Module):
+    """Returns the logits; or with loss chunks the loss, each chunk's logits being recomputed."""
+
+    def __init__(self, point: Point) -> None:
+        super().__init__()
+        self.chunks = point.loss_chunks
+        self.norm = Norm(point, point.hidden)
+        self.out = linear(point.hidden, point.vocab)
+
+    def forward(self, x: Tensor, labels: Tensor) -> Tensor:
+        x = self.norm(x)
+        if self.chunks == 1:
+            return self.out(x)
+        pieces = zip(x.chunk(self.chunks, 1), labels.chunk(self.chunks, 1))
+        losses = [checkpoint(self.loss, *piece, use_reentrant=False, preserve_rng_state=False)
+                  for piece in pieces]
+        return torch.stack(losses).mean()
+
+    def loss(self, x: Tensor, labels: Tensor) -> Tensor:
+        return cross_entropy(F.linear(x, self.out.weight), labels)
+
+
+class Model(nn.Module):
+    def __init__(self, point: Point, phase: Phase) -> None:
+        super().__init__()
+        self.phase = phase
+        self.embedding = nn.Embedding(point.vocab, point.hidden)
+        self.layers = nn.ModuleList(Block(point, sparse=point.experts > 0 and index >= point.dense_layers)
+                                    for index in range(point.layers))
+        self.head = Head(point)
+        if point.tied_embeddings:
+            self.head.out.weight = self.embedding.weight
+        rotary_shape = (2, point.seq_len, 1, point.qk_rope_dim or point.head_dim)
+        self.register_buffer("rotary", torch.empty(rotary_shape, dtype=torch.bfloat16))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        self.phase.name = "fwd_embed"
+        x = self.phase.on_gradient(self.embedding(tokens), "bwd_embed")
+        for index, layer in enumerate(self.layers):
+            self.phase.name = f"fwd_layer:{index}"
+            x = self.phase.on_gradient(layer(x, self.rotary[0]), f"bwd_layer:{index}")
+        self.phase.name = "fwd_head"
+        return self.phase.on_gradient(self.head(x, tokens), "bwd_head")
+
+
+def selective_contexts(point: Point) -> Any:
+    """torchtitan's rule: keep attention, all-to-all and every other matrix product but the router's."""
+    kept = (torch.ops.shardplan.flash_attention.default, torch.ops.shardplan.all_to_all.default)
+    products = {False: 0, True: 0}
+
+    def policy(context: Any, operator: Any, *args: Any, **_: Any) -> CheckpointPolicy:
+        keep = operator in kept
+        if operator == torch.ops.aten.mm.default and args[1].shape != (point.hidden, point.experts):
+            products[context.is_recompute] += 1
+            keep = products[context.is_recompute] % 2 == 1
+        return CheckpointPolicy.MUST_SAVE if keep else CheckpointPolicy.PREFER_RECOMPUTE
+
+    return create_selective_checkpoint_contexts(policy)
+
+
+def apply_recompute(model: Model, point: Point) -> None:
+    """With recompute_layers, the first layers are the recomputed ones."""
+    if point.recompute == "none":
+        return
+    options = {"context_fn": lambda: selective_contexts(point)} if point.recompute == "selective" else {}
+    for index in range(point.recompute_layers or point.layers):
+        model.layers[index] = checkpoint_wrapper(model.layers[index], preserve_rng_state=False, **options)
+
+
+def experts_of(module: nn.Module) -> list[nn.Module]:
+    return [part for part in module.modules() if isinstance(part, Experts)]
+
+
+def shard_mesh(cards: int, shards: int, inner: int) -> DeviceMesh:
+    """Groups of `shards` cards at a stride of `inner`; the cards that are left hold replicas."""
+    replicas = cards // (shards * inner)
+    mesh = init_device_mesh("cpu", (replicas, shards, inner), mesh_dim_names=("replica", "shard", "inner"))
+    return mesh["replica", "shard"] if replicas > 1 else mesh["shard"]
+
+
+def apply_sharding(model: Model, point: Point, dense_mesh: DeviceMesh, expert_mesh: DeviceMesh) -> None:
+    """The units are the embedding, each block, each block's experts, and the head, which stays gathered."""
+    precision = MixedPrecisionPolicy(param_dtype=torch.bfloat16, reduce_dtype=torch.float32)
+    dense = {"mesh": dense_mesh, "mp_policy": precision}
+    expert_dimension = Shard(1 if point.local_experts % point.efsdp else 0)
+    ends_are_units = not (point.root_embeddings or point.tied_embeddings)
+    if ends_are_units:
+        fully_shard(model.embedding, **dense, reshard_after_forward=point.reshard)
+        fully_shard(model.head, **dense, reshard_after_forward=False)
+    for layer in model.layers:
+        for experts in experts_of(layer):
+            fully_shard(experts, mesh=expert_mesh, mp_policy=precision, reshard_after_forward=point.reshard,
+                        shard_placement_fn=lambda _: expert_dimension)
+        fully_shard(layer, **dense, reshard_after_forward=point.reshard)
+    fully_shard(model, **dense)
+    if point.explicit_prefetch:
+        units = [[layer, *experts_of(layer)] for layer in model.layers]
+        if ends_are_units:
+            units = [[model.embedding], *units, [model.head]]
+        for earlier, later in itertools.pairwise(units):
+            earlier[0].set_modules_to_forward_prefetch(later)
+            later[0].set_modules_to_backward_prefetch(earlier)

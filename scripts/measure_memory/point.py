@@ -1,0 +1,121 @@
+"""One point to measure: a model's dimensions and a plan, under shardplan's own setting names."""
+import dataclasses
+import json
+import pathlib
+from typing import Any
+
+CHOICES = {"recompute": ("none", "selective", "full")}
+
+
+@dataclasses.dataclass
+class Point:
+    """0 means none for an optional dimension, and the usual value for a degree."""
+
+    layers: int = 0
+    hidden: int = 0
+    ffn_hidden: int = 0
+    heads: int = 0
+    kv_heads: int = 0
+    head_dim: int = 0
+    vocab: int = 0
+    gated_mlp: bool = True
+    tied_embeddings: bool = False
+    qk_norm: bool = False
+    experts: int = 0
+    topk: int = 0
+    expert_hidden: int = 0
+    shared_experts: int = 0
+    dense_layers: int = 0
+    q_lora_rank: int = 0
+    kv_lora_rank: int = 0
+    qk_nope_dim: int = 0
+    qk_rope_dim: int = 0
+    v_head_dim: int = 0
+
+    cards: int = 8
+    seq_len: int = 4096
+    micro_batch: int = 1
+    global_batch: int = 0
+    fsdp: int = 0
+    ep: int = 1
+    efsdp: int = 0
+    recompute: str = "none"
+    recompute_layers: int = 0
+    reshard: bool = True
+
+    loss_chunks: int = 1
+    param_bytes: int = 4
+    fused_norm: bool = True
+    fused_optimizer: bool = True
+    root_embeddings: bool = False
+    keep_logits: bool = False
+    explicit_prefetch: bool = False
+
+    @property
+    def accumulation_steps(self) -> int:
+        return self.global_batch // (self.cards * self.micro_batch)
+
+    @property
+    def local_experts(self) -> int:
+        return self.experts // self.ep
+
+    def complete(self) -> None:
+        """Derives what was left out. Raises ValueError for a point that cannot be run."""
+        for name in ("layers", "hidden", "heads", "vocab", "cards", "seq_len", "micro_batch", "ep"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be given, and at least 1")
+        self.kv_heads = self.kv_heads or self.heads
+        if not self.kv_lora_rank:
+            self.head_dim = self.head_dim or self.hidden // self.heads
+        self.fsdp = self.fsdp or self.cards
+        self.efsdp = self.efsdp or (max(self.fsdp // self.ep, 1) if self.experts else 1)
+        self.global_batch = self.global_batch or self.cards * self.micro_batch
+        self._check()
+
+    def _check(self) -> None:
+        rules = {
+            "fsdp must divide cards": self.cards % self.fsdp,
+            "ep x efsdp must divide cards": self.cards % (self.ep * self.efsdp),
+            "ep must divide experts": (self.experts or 1) % self.ep,
+            "cards x micro_batch must divide global_batch":
+                self.global_batch % (self.cards * self.micro_batch),
+            "balanced routing needs experts to divide tokens x topk":
+                self.seq_len * self.micro_batch * self.topk % (self.experts or 1),
+            "param_bytes must be 2 or 4": self.param_bytes not in (2, 4),
+        }
+        for rule, broken in rules.items():
+            if broken:
+                raise ValueError(rule)
+
+
+def read_dimensions(path: pathlib.Path) -> dict[str, Any]:
+    """The dimensions in a Hugging Face config.json. Biases and attention windows are left out."""
+    config = json.loads(path.read_text(encoding="utf-8"))
+
+    def first(*keys: str) -> int:
+        return next((int(config[key]) for key in keys if config.get(key)), 0)
+
+    experts = first("num_experts", "num_local_experts", "n_routed_experts")
+    expert_hidden = first("moe_intermediate_size", "intermediate_size") if experts else 0
+    shared_experts = first("shared_expert_intermediate_size") // expert_hidden if experts else 0
+    return {
+        "layers": first("num_hidden_layers"),
+        "hidden": first("hidden_size"),
+        "ffn_hidden": first("intermediate_size"),
+        "heads": first("num_attention_heads"),
+        "kv_heads": first("num_key_value_heads"),
+        "head_dim": 0 if first("kv_lora_rank") else first("head_dim"),
+        "vocab": first("vocab_size"),
+        "tied_embeddings": bool(config.get("tie_word_embeddings")),
+        "qk_norm": config.get("model_type", "").startswith("qwen3") or bool(config.get("use_qk_norm")),
+        "experts": experts,
+        "topk": first("num_experts_per_tok"),
+        "expert_hidden": expert_hidden,
+        "shared_experts": first("n_shared_experts") or shared_experts,
+        "dense_layers": first("first_k_dense_replace"),
+        "q_lora_rank": first("q_lora_rank"),
+        "kv_lora_rank": first("kv_lora_rank"),
+        "qk_nope_dim": first("qk_nope_head_dim"),
+        "qk_rope_dim": first("qk_rope_head_dim"),
+        "v_head_dim": first("v_head_dim"),
+    }
