@@ -1,0 +1,57 @@
+/* One run of a command: its parsed arguments, and what it reads and writes through. */
+#ifndef SP_ENGINE_CLI_CALL_H
+#define SP_ENGINE_CLI_CALL_H
+
+#include "engine/cli/command.h"
+#include "engine/io/output.h"
+#include "engine/io/read.h"
+#include "engine/view/style.h"
+#include "model/plan.h"
+
+typedef struct {
+    const sp_flag *flag;
+    const char *value; /* "true" or "false" for a switch */
+} sp_given_flag;
+
+/* main owns all of it. After the command it prints the notes that are left, flushes both streams, and
+ * discards outputs that were not committed. */
+struct sp_call {
+    const sp_command *command;
+    const char **operands;
+    int n_operands;
+    sp_given_flag *given;
+    int n_given;
+    sp_inputs settings; /* the --SETTING flags, of origin SP_FROM_FLAG */
+
+    sp_notes notes;
+    sp_files_read files;
+    sp_read_options read; /* --encoding, and the two above */
+    sp_outputs outputs;   /* refuses to replace `files` */
+    sp_sink out, log;     /* standard output, for data; standard error, for people */
+    sp_style out_style, log_style;
+    sp_exit exit_status;
+};
+
+/* The value of a flag of the command's row, or NULL when it was not given. */
+const char *sp_call_value(const sp_call *call, const char *name);
+
+/* The same for each use of a flag that repeats, from 0. */
+const char *sp_call_value_at(const sp_call *call, const char *name, int index);
+
+bool sp_call_switch(const sp_call *call, const char *name);
+
+/* Reads a flag as a number within bounds. *value stays as it is when the flag was not given. */
+sp_status sp_call_number(const sp_call *call, const char *name, double least, double most, bool whole,
+                         double *value, sp_error *err);
+
+/* The scenario of the first operand, --preset and the settings, for a sweep. It is not built yet. */
+sp_status sp_call_scenario(sp_call *call, sp_inputs *in, sp_error *err);
+
+/* One plan with its built inputs and job, as eval takes it: from the first operand or --plan, with the
+ * settings on top. */
+sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err);
+
+/* Prints the notes to the log now, and empties them. */
+void sp_call_print_notes(sp_call *call);
+
+#endif

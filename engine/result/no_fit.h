@@ -1,0 +1,25 @@
+/* What to tell a planner whose sweep has valid plans and no ranked row. */
+#ifndef SP_ENGINE_RESULT_NO_FIT_H
+#define SP_ENGINE_RESULT_NO_FIT_H
+
+#include "engine/result/result.h"
+
+typedef struct {
+    bool has_closest; /* false when plans fit and `require` removed them all */
+    sp_estimate closest;
+    sp_column_id largest_term;
+    int fewest_cards; /* 0 when no count would do */
+    /* Whether a plan fits on the same cards with tp and pp searched too, and whether a global batch had to be
+     * assumed to find it. */
+    bool widening_helps, widening_needs_batch;
+    sp_plan widened;
+} sp_no_fit;
+
+/* Sweeps again, so it can take as long as the result did. control is as for sp_result_run. */
+sp_status sp_no_fit_explain(const sp_result *result, const sp_sweep_control *control, sp_no_fit *no_fit,
+                            sp_error *err);
+
+/* The column of the largest term of a card's memory. */
+sp_column_id sp_largest_term(const sp_estimate *estimate);
+
+#endif
