@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET GLOBAL libcjson)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -10,7 +11,7 @@ list(REMOVE_ITEM sources ${cli_sources})
 add_library(sp_engine STATIC ${sources})
 target_compile_definitions(sp_engine PUBLIC _GNU_SOURCE SP_VERSION="${PROJECT_VERSION}")
 target_include_directories(sp_engine PRIVATE ${CSV_INCLUDE_DIR})
-target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_LIBRARY})
+target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_LIBRARY} PkgConfig::XXHASH)
 
 if(cli_sources)
   add_executable(shardplan ${cli_sources})

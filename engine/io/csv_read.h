@@ -6,7 +6,7 @@
 
 #include "engine/io/read.h"
 
-enum { SP_MAX_CSV_ROWS = 20000000, SP_MAX_CSV_COLUMNS = 16384 };
+enum { SP_MAX_CSV_ROWS = 20000000, SP_MAX_CSV_COLUMNS = 4096 };
 
 /* What the caller expects of the file. All zeros, or a NULL pointer, is valid. */
 typedef struct {
@@ -49,7 +49,7 @@ const char *sp_csv_path(const sp_csv *table);
 /* Refuses a row with a value under no header, or a short one with `full_rows`. */
 sp_status sp_csv_check_row(const sp_csv *table, size_t row, sp_error *err);
 
-/* Whether "70,5" is a number here: true for a file with semicolons. */
+/* Whether "70,5" is a number here: in a file with semicolons, or one with tabs whose cells show it. */
 bool sp_csv_decimal_comma(const sp_csv *table);
 
 /* As sp_content.hash. */
