@@ -4,8 +4,11 @@
 
 #include "model/schema/inputs.h"
 
+#include <stdint.h>
+
 /* The fields are the settings of those names, with their defaults applied. A model given as totals has only
- * the first line. */
+ * the first line. Without a layer of experts, experts and topk are 0. With MLA, kv_heads is heads, head_dim
+ * is qk_width and qk_norm is false: its two latent norms are always there. */
 typedef struct {
     int layers, hidden, experts, topk, dispatch_hidden;
     int ffn_hidden, heads, kv_heads, head_dim, vocab;
@@ -13,9 +16,10 @@ typedef struct {
     int q_lora_rank, kv_lora_rank, qk_nope_dim, qk_rope_dim, v_head_dim;
     int sliding_window, window_layers, mtp_layers;
     bool gated_mlp, tied_embeddings, qk_norm, qk_norm_wide, window_chunked;
-    bool qkv_bias, out_bias, mlp_bias, router_bias, attention_sinks, shared_expert_gate;
+    bool qkv_bias, out_bias, mlp_bias, expert_bias, router_bias, attention_sinks, shared_expert_gate;
     /* With or without MLA: the width of a query or key head and of a value head. */
     int qk_width, v_width;
+    uint8_t dense_layer_bits[SP_MAX_LAYERS / 8]; /* dense_layer_ids */
 } sp_arch;
 
 /* The parts of a model that are gathered and reduced as one. The first SP_N_KINDS are the kinds of layer. */
@@ -46,6 +50,10 @@ typedef struct {
 /* Reads and checks the dimensions of resolved inputs. Impossible or missing ones are refused by name. With
  * as_totals only the first line of sp_arch is read. */
 sp_status sp_arch_build(const sp_inputs *in, bool as_totals, sp_arch *arch, sp_error *err);
+
+/* Where the user turned a preset's experts or MLA off (`experts` 0, `kv_lora_rank` 0), unsets the dimensions
+ * that go with them, which sp_arch_build would refuse. */
+void sp_arch_drop_unused(sp_inputs *in);
 
 /* The kind of a layer, counted from 0. Multi-token-prediction layers follow the last one, and are of its
  * kind. */

@@ -1,0 +1,18 @@
+# Writes the JSON files of models/ and clusters/ as C tables, which presets.c includes:
+#   cmake -DOUTPUT=preset_tables.inc -P embed.cmake
+set(tables "/* Written by model/presets/embed.cmake. */\n")
+foreach(kind model cluster)
+  string(TOUPPER ${kind} upper_kind)
+  set(folder ${CMAKE_CURRENT_LIST_DIR}/${kind}s)
+  file(GLOB files RELATIVE ${folder} ${folder}/*.json)
+  string(APPEND tables "static const sp_preset ${kind}_presets[] = {\n")
+  foreach(file ${files})
+    get_filename_component(name ${file} NAME_WLE)
+    file(READ ${folder}/${file} text)
+    string(REGEX REPLACE "([\\\"?])" "\\\\\\1" text "${text}")
+    string(REGEX REPLACE "\r?\n *" " \"\n     \"" text "${text}")
+    string(APPEND tables "    {SP_${upper_kind}_PRESET, \"${name}\",\n     \"${text}\"},\n")
+  endforeach()
+  string(APPEND tables "};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${tables}")
