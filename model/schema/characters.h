@@ -15,6 +15,10 @@ int sp_next_char(const char **at);
  * ASCII twins, and with zero-width characters skipped. */
 int sp_next_plain_char(const char **at);
 
+/* Copies the text as such ASCII, with '?' for any other character, single spaces, and none at either end.
+ * False if it does not fit. */
+bool sp_plain_text(const char *text, char *out, size_t size);
+
 bool sp_is_control(int code_point);
 
 /* Writes the text in double quotes for a message: shortened, with '?' for what a terminal should not get.

@@ -3,6 +3,7 @@
 #ifndef SP_MODEL_SCHEMA_INPUTS_H
 #define SP_MODEL_SCHEMA_INPUTS_H
 
+#include "model/schema/number.h"
 #include "model/schema/settings.h"
 
 #include <stdbool.h>
@@ -35,13 +36,6 @@ typedef struct {
     sp_span spans[SP_MAX_SPANS];
     char text[SP_TEXT_POOL];
 } sp_inputs;
-
-/* How the numbers of a text are punctuated, where its source tells. */
-typedef enum {
-    SP_TYPED,             /* a flag or a JSON string: a comma separates the items of a list */
-    SP_CELL,              /* a CSV cell: commas may also group thousands */
-    SP_CELL_DECIMAL_COMMA /* a cell of a file with semicolons: 70,5 is a number */
-} sp_notation;
 
 /* Parses and range-checks the text, and stores it unless the setting already has a stronger origin; so
  * layers may arrive in any order. The message starts with the setting's name and quotes the text. */

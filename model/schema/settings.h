@@ -9,7 +9,8 @@ enum {
     SP_MAX_LAYERS = 4096,
     SP_MAX_WIDTH = 1 << 24,
     SP_MAX_SEQ_LEN = 1 << 30,
-    SP_ALL = 0x7FFFFFFF /* the value of the word "all" */
+    SP_ALL = 0x7FFFFFFF, /* the value of the word "all" */
+    SP_WORD_SIZE = 32    /* holds any word of a choice */
 };
 
 typedef enum {
@@ -58,6 +59,9 @@ const char *sp_setting_group_title(sp_setting_group group);
 /* Finds a setting under any spelling of its name ("Seq Len", "seq-len"). An unknown name is refused, with
  * the nearest one as a suggestion. */
 sp_status sp_setting_find(const char *name, sp_setting_id *id, sp_error *err);
+
+/* How many values a choice or a flag has. */
+int sp_setting_word_count(sp_setting_id id);
 
 /* Writes the word of a choice's value, or "true" or "false" for a flag. */
 void sp_setting_word(sp_setting_id id, int value, char *out, size_t size);

@@ -27,6 +27,10 @@ sp_status sp_refuse_unknown(const sp_nearest *nearest, const char *kind, sp_erro
 sp_status sp_name_find(const char *name, const void *table, size_t count, size_t row_size, const char *kind,
                        int *index, sp_error *err);
 
+/* The same without a message: -1 for an unknown name. */
+int sp_name_index(const char *name, const void *table, size_t count, size_t row_size);
+
+#define SP_NAME_INDEX(name, table) sp_name_index((name), (table), SP_COUNT_OF(table), sizeof *(table))
 #define SP_NAME_FIND(name, table, kind, index, err)                                                          \
     sp_name_find((name), (table), SP_COUNT_OF(table), sizeof *(table), (kind), (index), (err))
 
