@@ -8,17 +8,16 @@
 #include "model/mesh/batch.h"
 #include "model/time/time.h"
 
-/* Live bytes at one moment, or bytes on the host. */
+/* Reserved bytes at one moment, or bytes on the host. */
 SP_INLINE double sp_held_bytes(double dense_bytes, double expert_bytes, double load_bytes)
 {
     return (dense_bytes + expert_bytes) + load_bytes;
 }
 
-SP_INLINE double sp_peak_bytes(const sp_job *job, double tensor_bytes, double frame_buffer_bytes,
+SP_INLINE double sp_peak_bytes(const sp_job *job, double reserved_bytes, double frame_buffer_bytes,
                                double sides_buffer_bytes)
 {
-    return sp_reserved_bytes(job, tensor_bytes) +
-           ((job->cluster.context_bytes + frame_buffer_bytes) + sides_buffer_bytes);
+    return reserved_bytes + ((job->cluster.context_bytes + frame_buffer_bytes) + sides_buffer_bytes);
 }
 
 SP_INLINE double sp_margin_bytes(const sp_job *job, double peak_bytes)

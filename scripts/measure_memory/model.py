@@ -105,7 +105,7 @@ def apply_sharding(model: Model, point: Point, dense_mesh: DeviceMesh, expert_me
     precision = MixedPrecisionPolicy(param_dtype=torch.bfloat16, reduce_dtype=torch.float32)
     dense = {"mesh": dense_mesh, "mp_policy": precision}
     expert_dimension = Shard(1 if point.local_experts % point.efsdp else 0)
-    ends_are_units = not (point.root_embeddings or point.tied_embeddings)
+    ends_are_units = not (point.root_unit or point.tied_embeddings)
     if ends_are_units:
         fully_shard(model.embedding, **dense, reshard_after_forward=point.reshard)
         fully_shard(model.head, **dense, reshard_after_forward=False)

@@ -4,7 +4,7 @@ import json
 import pathlib
 from typing import Any
 
-CHOICES = {"recompute": ("none", "selective", "full")}
+CHOICES = {"recompute": ("none", "selective", "full"), "optimizer_kernel": ("fused", "foreach")}
 
 
 @dataclasses.dataclass
@@ -46,8 +46,8 @@ class Point:
     loss_chunks: int = 1
     param_bytes: int = 4
     fused_norm: bool = True
-    fused_optimizer: bool = True
-    root_embeddings: bool = False
+    optimizer_kernel: str = "fused"
+    root_unit: bool = False
     keep_logits: bool = False
     explicit_prefetch: bool = False
 

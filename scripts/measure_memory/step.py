@@ -15,8 +15,8 @@ def make_optimizer(model: Model, point: Point) -> torch.optim.Optimizer:
     experts = [weight for module in experts_of(model) for weight in module.parameters()]
     expert_ids = {id(weight) for weight in experts}
     dense = [weight for weight in model.parameters() if id(weight) not in expert_ids]
-    kind = "fused" if point.fused_optimizer else "foreach"
-    return torch.optim.AdamW([{"params": group} for group in (dense, experts) if group], **{kind: True})
+    groups = [{"params": group} for group in (dense, experts) if group]
+    return torch.optim.AdamW(groups, **{point.optimizer_kernel: True})
 
 
 def forward_and_backward(model: Model, point: Point, tokens: Tensor) -> None:
