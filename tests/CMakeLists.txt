@@ -1,4 +1,3 @@
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
@@ -16,3 +15,34 @@ foreach(source ${unit_tests})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The first python3 on the path may be a pyenv or conda one without the distribution's packages.
+if(NOT SHARDPLAN_PYTHON)
+  find_program(python_on_path python3)
+  foreach(python /usr/bin/python3 ${python_on_path})
+    execute_process(COMMAND ${python} -c "import pytest" RESULT_VARIABLE lacks_pytest ERROR_QUIET)
+    if(NOT lacks_pytest)
+      set(SHARDPLAN_PYTHON ${python} CACHE FILEPATH "The Python that runs the end-to-end tests" FORCE)
+      break()
+    endif()
+  endforeach()
+endif()
+if(NOT SHARDPLAN_PYTHON)
+  message(WARNING "No python3 has pytest, so the end-to-end tests will fail. scripts/setup test installs it.")
+  set(SHARDPLAN_PYTHON python3)
+endif()
+
+# One test per file too: tests/e2e/test_sweep.py becomes e2e_sweep.
+file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(source ${e2e_tests})
+  string(REGEX REPLACE "^.*/test_([^/]*)\\.py$" "e2e_\\1" name ${source})
+  add_test(NAME ${name}
+           COMMAND ${SHARDPLAN_PYTHON} -B -m pytest -q -rsf --strict-markers -p no:cacheprovider ${source})
+endforeach()
+
+# A sanitizer's own status, 1, would pass for "nothing fits".
+get_property(tests DIRECTORY PROPERTY TESTS)
+set(environment SHARDPLAN=${PROJECT_BINARY_DIR}/shardplan SHARDPLAN_SANITIZE=${SHARDPLAN_SANITIZE}
+    ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+    TSAN_OPTIONS=ignore_noninstrumented_modules=1)
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)

@@ -1,0 +1,45 @@
+"""Fixtures and markers of the end-to-end tests. ctest sets the environment; the defaults suit build/."""
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("program")
+
+from program import ROOT, Program  # noqa: E402
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "ci_only: needs a scheduler, a browser or an office suite")
+    config.addinivalue_line("markers", "no_sanitizer: caps memory, preloads a library or is very large")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("ci_only") and not os.environ.get("SHARDPLAN_CI"):
+        pytest.skip("needs the packages of `scripts/setup ci`; SHARDPLAN_CI=1 runs it")
+    if item.get_closest_marker("no_sanitizer") and os.environ.get("SHARDPLAN_SANITIZE"):
+        pytest.skip("does not run under a sanitizer")
+
+
+@pytest.fixture(scope="session")
+def binary():
+    """The path of the program."""
+    path = Path(os.environ.get("SHARDPLAN", ROOT / "build" / "shardplan")).resolve()
+    if not path.is_file():
+        pytest.fail(f"{path} does not exist: build it, or set SHARDPLAN")
+    return path
+
+
+@pytest.fixture
+def shardplan(binary, tmp_path):
+    """The program, run in the test's tmp_path."""
+    return Program(binary, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of third-party reference files beside the repository."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the reference files in ../shared are absent")
+    return folder
