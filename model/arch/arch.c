@@ -63,7 +63,7 @@ static sp_status read_latent_attention(const sp_inputs *in, sp_arch *arch, sp_er
     arch->q_lora_rank = whole(in, SP_SET_Q_LORA_RANK);
     arch->qk_rope_dim = whole(in, SP_SET_QK_ROPE_DIM);
     SP_TRY(require(in, SP_SET_QK_NOPE_DIM, needer, &arch->qk_nope_dim, err));
-    if (!sp_inputs_stated(in, SP_SET_QK_ROPE_DIM) && !sp_inputs_has(in, SP_SET_MODEL_FAMILY))
+    if (!sp_inputs_stated(in, SP_SET_QK_ROPE_DIM))
         SP_TRY(require(in, SP_SET_QK_ROPE_DIM, needer, &arch->qk_rope_dim, err));
     SP_TRY(require(in, SP_SET_V_HEAD_DIM, needer, &arch->v_head_dim, err));
     arch->kv_heads = arch->heads;
@@ -197,11 +197,45 @@ static void drop_if_turned_off(sp_inputs *in, sp_setting_id owner, const sp_sett
     }
 }
 
-void sp_arch_drop_unused(sp_inputs *in)
+static void warn_of_unused(const sp_inputs *in, sp_setting_id id, const char *reason, sp_notes *notes)
 {
-    static const sp_setting_id expert_settings[] = {SP_SET_TOPK, SP_SET_SHARED_EXPERTS};
+    if (sp_inputs_stated(in, id) && whole(in, id) > 0)
+        sp_note(notes, SP_WARNING, "%s has no effect %s", sp_settings[id].name, reason);
+}
+
+/* Activations grow in proportion to the length, as they do with flash attention. An activation that overrides
+ * the one beside activation_seq_len is already meant for seq_len. */
+static sp_status scale_activation(sp_inputs *in, sp_notes *notes, sp_error *err)
+{
+    const sp_value activation = in->values[SP_SET_LAYER_ACTIVATION_GIB];
+    const int from = whole(in, SP_SET_ACTIVATION_SEQ_LEN);
+    const int to = whole_or(in, SP_SET_SEQ_LEN, from);
+    const bool overridden = activation.origin > in->values[SP_SET_ACTIVATION_SEQ_LEN].origin;
+    sp_inputs_unset(in, SP_SET_ACTIVATION_SEQ_LEN);
+    if (from == 0 || from == to || overridden || activation.origin == SP_UNSET)
+        return SP_OK;
+    const double scaled_gib = activation.number * to / from;
+    sp_note(notes, SP_ASSUMPTION, "layer_activation_gib was scaled from %g for seq_len %d to %g for %d",
+            activation.number, from, scaled_gib, to);
+    return sp_inputs_set_number(in, SP_SET_LAYER_ACTIVATION_GIB, scaled_gib, activation.origin, err);
+}
+
+sp_status sp_arch_settle(sp_inputs *in, sp_notes *notes, sp_error *err)
+{
+    static const sp_setting_id expert_settings[] = {SP_SET_TOPK, SP_SET_SHARED_EXPERTS, SP_SET_EXPERT_HIDDEN};
     drop_if_turned_off(in, SP_SET_EXPERTS, expert_settings, SP_COUNT_OF(expert_settings));
     drop_if_turned_off(in, SP_SET_KV_LORA_RANK, latent_settings, SP_COUNT_OF(latent_settings));
+    if (whole(in, SP_SET_EXPERTS) == 0)
+        warn_of_unused(in, SP_SET_EXPERT_HIDDEN, "without experts", notes);
+    if (whole(in, SP_SET_KV_LORA_RANK) > 0) {
+        const char *reason =
+            "with latent attention, whose heads are set by qk_nope_dim, qk_rope_dim and v_head_dim";
+        warn_of_unused(in, SP_SET_HEAD_DIM, reason, notes);
+        if (whole(in, SP_SET_KV_HEADS) != whole(in, SP_SET_HEADS))
+            warn_of_unused(in, SP_SET_KV_HEADS, "with latent attention, where every head has its own keys",
+                           notes);
+    }
+    return scale_activation(in, notes, err);
 }
 
 sp_unit sp_layer_kind(const sp_arch *arch, int layer)

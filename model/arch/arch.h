@@ -51,9 +51,10 @@ typedef struct {
  * as_totals only the first line of sp_arch is read. */
 sp_status sp_arch_build(const sp_inputs *in, bool as_totals, sp_arch *arch, sp_error *err);
 
-/* Where the user turned a preset's experts or MLA off (`experts` 0, `kv_lora_rank` 0), unsets the dimensions
- * that go with them, which sp_arch_build would refuse. */
-void sp_arch_drop_unused(sp_inputs *in);
+/* Makes a preset follow the user's overrides; call it before sp_arch_build. `experts` 0 and `kv_lora_rank` 0
+ * take away the dimensions that go with them, and layer_activation_gib is scaled to seq_len. A stated
+ * dimension that the model does not use gets a warning. A second call changes nothing. */
+sp_status sp_arch_settle(sp_inputs *in, sp_notes *notes, sp_error *err);
 
 /* The kind of a layer, counted from 0. Multi-token-prediction layers follow the last one, and are of its
  * kind. */
