@@ -18,4 +18,7 @@ sp_status sp_hf_config_apply(const cJSON *root, sp_inputs *in, sp_notes *notes, 
 /* Whether the object looks like a config.json, and so is not a scenario. */
 bool sp_is_hf_config(const cJSON *root);
 
+/* Says that the model declares multi-token-prediction layers, unless the user has stated mtp_layers. */
+void sp_note_declared_mtp(const sp_inputs *in, int n_layers, sp_notes *notes);
+
 #endif
