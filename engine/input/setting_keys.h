@@ -13,7 +13,7 @@ bool sp_is_carried_name(const char *name);
  * already has from this origin is refused, as a second spelling of its key. */
 sp_status sp_set_from_member(sp_inputs *in, const cJSON *member, sp_origin origin, sp_error *err);
 
-/* Makes a `model` or `cluster` of this origin that is a path, relative to the folder of `file`. */
-sp_status sp_anchor_paths(sp_inputs *in, sp_origin origin, const char *file, sp_error *err);
+/* Makes a `model` or `cluster` that is a path relative to the folder of `file`. */
+sp_status sp_anchor_paths(sp_inputs *in, const char *file, sp_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "engine/io/csv_read.h"
 
 #include "engine/io/csv_sniff.h"
+#include "model/schema/spelling.h"
 #include "search/heap.h"
 
 #include <assert.h>
@@ -15,18 +16,6 @@ struct sp_csv {
     bool decimal_comma, full_rows;
     uint64_t hash;
 };
-
-static int fold(char byte)
-{
-    return byte == ' ' || byte == '-' ? '_' : byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
-}
-
-static bool sp_same_name(const char *a, const char *b)
-{
-    for (; *a && fold(*a) == fold(*b); a++)
-        b++;
-    return !*a && !*b;
-}
 
 size_t sp_csv_rows(const sp_csv *table)
 {

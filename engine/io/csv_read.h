@@ -6,7 +6,7 @@
 
 #include "engine/io/read.h"
 
-enum { SP_MAX_CSV_ROWS = 20000000, SP_MAX_CSV_COLUMNS = 4096 };
+enum { SP_MAX_CSV_ROWS = 20000000, SP_MAX_CSV_COLUMNS = 2048 };
 
 /* What the caller expects of the file. All zeros, or a NULL pointer, is valid. */
 typedef struct {
@@ -35,7 +35,7 @@ size_t sp_csv_rows(const sp_csv *table);
 int sp_csv_columns(const sp_csv *table);
 const char *sp_csv_column_name(const sp_csv *table, int column); /* as written */
 
-/* Ignores case, and spaces or hyphens for underscores. -1 when there is none. */
+/* Under any spelling, as sp_same_name has it. -1 when there is none. */
 int sp_csv_find_column(const sp_csv *table, const char *name);
 
 /* "" when empty, and for column -1. The apostrophe that sp_csv_put_text adds is taken off again. */

@@ -1,9 +1,9 @@
 #include "engine/io/json_read.h"
 
 #include "engine/io/c_locale.h"
-#include "engine/io/exact.h"
 #include "engine/io/json_syntax.h"
 #include "engine/io/version.h"
+#include "model/schema/decimal.h"
 #include "search/heap.h"
 
 #include <stdlib.h>
@@ -12,17 +12,17 @@
 typedef struct {
     const char *text;
     size_t nth; /* among all the keys of the document */
-} key;
+} object_key;
 
 typedef struct {
-    key *keys; /* a stack: the keys of each object being walked */
+    object_key *keys; /* a stack: the keys of each object being walked */
     size_t n_keys, capacity, n_seen, duplicate_nth;
     sp_error *err;
 } walk;
 
 static int compare_keys(const void *left, const void *right)
 {
-    const key *a = left, *b = right;
+    const object_key *a = left, *b = right;
     const int order = strcmp(a->text, b->text);
     return order ? order : (a->nth > b->nth) - (a->nth < b->nth);
 }
@@ -34,7 +34,7 @@ static sp_status pop_keys(walk *state, size_t first)
     state->n_keys = first;
     if (count < 2)
         return SP_OK;
-    key *keys = state->keys + first;
+    object_key *keys = state->keys + first;
     qsort(keys, count, sizeof *keys, compare_keys);
     for (size_t i = 1; i < count; i++) {
         if (strcmp(keys[i - 1].text, keys[i].text) == 0) {
@@ -55,11 +55,11 @@ static sp_status finish_item(walk *state, cJSON *item)
     const size_t first_key = state->n_keys;
     for (cJSON *child = item->child; child; child = child->next) {
         if (child->string) {
-            key *keys = sp_grow(state->keys, &state->capacity, state->n_keys + 1, sizeof *keys);
+            object_key *keys = sp_grow(state->keys, &state->capacity, state->n_keys + 1, sizeof *keys);
             if (!keys)
                 return SP_OUT_OF_MEMORY(state->err);
             state->keys = keys;
-            keys[state->n_keys++] = (key){child->string, state->n_seen++};
+            keys[state->n_keys++] = (object_key){child->string, state->n_seen++};
         }
         SP_TRY(finish_item(state, child));
     }
@@ -117,7 +117,7 @@ sp_status sp_json_load(const char *path, const sp_read_options *options, cJSON *
 const char *sp_json_scalar_text(const cJSON *item, char number[SP_NUMBER_SIZE])
 {
     if (cJSON_IsNumber(item)) {
-        sp_format_exact(number, item->valuedouble);
+        sp_number_write(number, item->valuedouble);
         return number;
     }
     if (cJSON_IsBool(item))
@@ -144,6 +144,12 @@ bool sp_json_has_format(const cJSON *root, const char *format)
 {
     const char *stated = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(root, "format"));
     return stated && strcmp(stated, format) == 0;
+}
+
+bool sp_json_is_format_key(const char *key)
+{
+    return strcmp(key, "format") == 0 || strcmp(key, "format_version") == 0 ||
+           strcmp(key, "program_version") == 0;
 }
 
 sp_status sp_json_check_format(const cJSON *root, const char *format, int newest, sp_error *err)

@@ -17,7 +17,7 @@ sp_status sp_json_load(const char *path, const sp_read_options *options, cJSON *
 /* The same for UTF-8 text in memory. `name` starts messages. */
 sp_status sp_json_parse(const char *text, const char *name, cJSON **root, sp_error *err);
 
-/* A string's text, "true", "false", or a number as sp_format_exact writes it into `number`. NULL for null,
+/* A string's text, "true", "false", or a number as sp_number_write writes it into `number`. NULL for null,
  * an array, an object or a NULL item. */
 const char *sp_json_scalar_text(const cJSON *item, char number[SP_NUMBER_SIZE]);
 
@@ -26,6 +26,9 @@ const char *sp_json_kind(const cJSON *item);
 
 /* Every stored JSON file starts with "format": NAME and "format_version": N (see sp_json_put_format). */
 bool sp_json_has_format(const cJSON *root, const char *format);
+
+/* Whether the key is one of those that sp_json_put_format writes. */
+bool sp_json_is_format_key(const char *key);
 
 /* Refuses another format, and a version that is missing or above `newest`. The caller adds the path. */
 sp_status sp_json_check_format(const cJSON *root, const char *format, int newest, sp_error *err);

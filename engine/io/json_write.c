@@ -1,8 +1,8 @@
 #include "engine/io/json_write.h"
 
 #include "engine/io/escape.h"
-#include "engine/io/exact.h"
 #include "engine/io/version.h"
+#include "model/schema/decimal.h"
 
 #include <assert.h>
 
@@ -107,7 +107,7 @@ void sp_json_put_null(sp_json_writer *json, const char *key)
 void sp_json_put_number(sp_json_writer *json, const char *key, double value)
 {
     char number[SP_NUMBER_SIZE];
-    sp_format_exact(number, value);
+    sp_number_write(number, value);
     put_literal(json, key, isfinite(value) ? number : "null");
 }
 

@@ -24,7 +24,7 @@ void sp_json_put_integer(sp_json_writer *json, const char *key, long long value)
 void sp_json_put_bool(sp_json_writer *json, const char *key, bool value);
 void sp_json_put_null(sp_json_writer *json, const char *key);
 
-/* Exact, as sp_format_exact; null when not finite. */
+/* Exact, as sp_number_write; null when not finite. */
 void sp_json_put_number(sp_json_writer *json, const char *key, double value);
 
 /* Rounded, as sp_format_fixed; null when not finite. */

@@ -1,9 +1,7 @@
-#include "engine/io/exact.h"
 #include "engine/io/json_read.h"
 #include "engine/io/json_write.h"
 #include "tests/support/check.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static cJSON *parse(const char *text)
@@ -96,25 +94,6 @@ static void cjson_accepts_whatever_the_first_pass_does(void **state)
     assert_in_range(n_accepted, 30000, 100000);
 }
 
-static void doubles_read_back_exactly(void **state)
-{
-    (void)state;
-    char text[SP_NUMBER_SIZE];
-    sp_format_exact(text, 0.1);
-    assert_string_equal(text, "0.1");
-    sp_format_exact(text, 0.1 + 0.2);
-    assert_string_equal(text, "0.30000000000000004");
-    sp_format_exact(text, 15e12);
-    assert_string_equal(text, "15000000000000");
-    uint64_t seed = 3;
-    for (int trial = 0; trial < 20000; trial++) {
-        const double value =
-            ldexp((double)random_below(&seed, 1ULL << 53), (int)random_below(&seed, 200) - 150);
-        sp_format_exact(text, value);
-        assert_true(strtod(text, NULL) == value);
-    }
-}
-
 static void the_writer_indents_and_escapes(void **state)
 {
     (void)state;
@@ -161,7 +140,6 @@ int main(void)
         cmocka_unit_test(comments_commas_and_python_numbers_are_read),
         cmocka_unit_test(faults_are_refused_by_line_and_column),
         cmocka_unit_test(cjson_accepts_whatever_the_first_pass_does),
-        cmocka_unit_test(doubles_read_back_exactly),
         cmocka_unit_test(the_writer_indents_and_escapes),
         cmocka_unit_test(a_newer_format_is_refused_by_name),
     };

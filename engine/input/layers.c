@@ -1,0 +1,44 @@
+#include "engine/input/layers.h"
+
+/* Tells sp_job_build which length the activation holds for, before the layer hides it. */
+static sp_status keep_activation_length(sp_inputs *in, const sp_inputs *layer, sp_error *err)
+{
+    if (sp_inputs_has(layer, SP_SET_LAYER_ACTIVATION_GIB)) {
+        sp_inputs_unset(in, SP_SET_ACTIVATION_SEQ_LEN);
+        return SP_OK;
+    }
+    if (!sp_inputs_has(layer, SP_SET_SEQ_LEN) || !sp_inputs_has(in, SP_SET_SEQ_LEN) ||
+        !sp_inputs_has(in, SP_SET_LAYER_ACTIVATION_GIB) || sp_inputs_has(in, SP_SET_ACTIVATION_SEQ_LEN))
+        return SP_OK;
+    return sp_inputs_set_number(in, SP_SET_ACTIVATION_SEQ_LEN, sp_inputs_number(in, SP_SET_SEQ_LEN),
+                                in->values[SP_SET_LAYER_ACTIVATION_GIB].origin, err);
+}
+
+static void unset_replaced(sp_inputs *in, const sp_inputs *layer)
+{
+    static const sp_setting_id rivals[][2] = {{SP_SET_CARDS, SP_SET_MAX_CARDS},
+                                              {SP_SET_GLOBAL_BATCH, SP_SET_GLOBAL_BATCH_TOKENS}};
+    for (size_t i = 0; i < SP_COUNT_OF(rivals); i++)
+        for (int side = 0; side < 2; side++)
+            if (sp_inputs_has(layer, rivals[i][side]))
+                sp_inputs_unset(in, rivals[i][1 - side]);
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+        if (sp_inputs_has(layer, id))
+            sp_inputs_unset(in, id);
+}
+
+sp_status sp_layer_over(sp_inputs *in, const sp_inputs *layer, sp_error *err)
+{
+    if (!layer)
+        return SP_OK;
+    SP_TRY(keep_activation_length(in, layer, err));
+    unset_replaced(in, layer);
+    return sp_inputs_overlay(in, layer, err);
+}
+
+void sp_unset_defaults(sp_inputs *in)
+{
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+        if (in->values[id].origin == SP_FROM_DEFAULT)
+            sp_inputs_unset(in, id);
+}

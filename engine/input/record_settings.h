@@ -1,0 +1,16 @@
+/* The members "settings" and "origins" of a run record. */
+#ifndef SP_ENGINE_INPUT_RECORD_SETTINGS_H
+#define SP_ENGINE_INPUT_RECORD_SETTINGS_H
+
+#include "engine/io/json_write.h"
+#include "model/schema/inputs.h"
+
+#include <cjson/cJSON.h>
+
+void sp_record_put_settings(sp_json_writer *json, const sp_inputs *in);
+
+/* Fills *in from nothing, so that building it gives every recorded value, even where this program's defaults
+ * are not those of the one that wrote the record. */
+sp_status sp_record_get_settings(const cJSON *root, sp_inputs *in, sp_error *err);
+
+#endif

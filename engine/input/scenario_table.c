@@ -1,0 +1,79 @@
+#include "engine/input/scenario_table.h"
+
+#include "engine/input/layers.h"
+#include "engine/input/scenario.h"
+#include "engine/input/setting_keys.h"
+
+#include <string.h>
+
+static bool is_known_column(const char *name)
+{
+    sp_setting_id id;
+    sp_error unused;
+    return sp_is_carried_name(name) || sp_setting_find(name, &id, &unused) == SP_OK;
+}
+
+static sp_status find_columns(sp_scenario_table *table, sp_error *err)
+{
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+        table->column_of[id] = -1;
+    for (int column = 0; column < sp_csv_columns(table->csv); column++) {
+        const char *name = sp_csv_column_name(table->csv, column);
+        if (sp_is_carried_name(name))
+            continue;
+        sp_setting_id id;
+        if (sp_setting_find(name, &id, err) != SP_OK) {
+            sp_append(err->message, sizeof err->message, " (a column of your own is named note_...)");
+            return SP_BAD_INPUT;
+        }
+        if (table->column_of[id] >= 0)
+            return SP_REFUSE(err, "%s: duplicate column", sp_settings[id].name);
+        table->column_of[id] = column;
+    }
+    return sp_csv_rows(table->csv) > 0 ? SP_OK : SP_REFUSE(err, "there are no rows below the header");
+}
+
+sp_status sp_scenario_table_load(const char *path, const sp_read_options *options, sp_scenario_table *table,
+                                 sp_error *err)
+{
+    const sp_csv_layout layout = {
+        .is_known_column = is_known_column, .max_rows = SP_MAX_SCENARIO_ROWS, .keep_bad_rows = true};
+    SP_TRY(sp_csv_load(path, options, &layout, &table->csv, err));
+    const sp_status status = find_columns(table, err);
+    if (status != SP_OK)
+        sp_error_prefix(err, "%s:%zu", path, sp_csv_header_line(table->csv));
+    return status;
+}
+
+void sp_scenario_table_free(sp_scenario_table *table)
+{
+    sp_csv_free(table->csv);
+    table->csv = NULL;
+}
+
+static sp_status read_row(const sp_scenario_table *table, size_t row, const sp_inputs *flags,
+                          const sp_read_options *options, sp_inputs *in, sp_error *err)
+{
+    const sp_notation notation = sp_csv_decimal_comma(table->csv) ? SP_CELL_DECIMAL_COMMA : SP_CELL;
+    sp_inputs cells = {0};
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
+        const char *cell = sp_csv_cell(table->csv, row, table->column_of[id]);
+        if (*cell)
+            SP_TRY(sp_inputs_set_in(&cells, id, cell, notation, SP_FROM_ROW, err));
+    }
+    SP_TRY(sp_anchor_paths(&cells, sp_csv_path(table->csv), err));
+    SP_TRY(sp_layer_over(in, flags, err));
+    SP_TRY(sp_layer_over(in, &cells, err));
+    return sp_scenario_complete(in, options, err);
+}
+
+sp_status sp_scenario_from_row(const sp_scenario_table *table, size_t row, const sp_inputs *flags,
+                               const sp_read_options *options, sp_inputs *in, sp_error *err)
+{
+    memset(in, 0, sizeof *in);
+    SP_TRY(sp_csv_check_row(table->csv, row, err));
+    const sp_status status = read_row(table, row, flags, options, in, err);
+    if (status != SP_OK)
+        sp_error_prefix(err, "%s:%zu", sp_csv_path(table->csv), sp_csv_line(table->csv, row));
+    return status;
+}
