@@ -8,6 +8,8 @@
 /* These follow the words of their settings. */
 typedef enum { SP_SHEET, SP_PHASES } sp_accounting;
 typedef enum { SP_ASCEND_A2, SP_ASCEND_A3, SP_ASCEND_950, SP_NVIDIA, SP_AMD } sp_chip;
+typedef enum { SP_RING, SP_ULYSSES } sp_cp_style;
+typedef enum { SP_ALLTOALL, SP_DEEPEP, SP_MC2 } sp_dispatcher;
 
 typedef enum {
     SP_TIER_NODE,
@@ -28,7 +30,9 @@ typedef struct {
 } sp_cluster;
 
 typedef struct {
-    double matmul_efficiency, attention_efficiency, hbm_efficiency, overlap_efficiency;
+    double matmul_efficiency, expert_efficiency, fp8_efficiency, operand_exposure;
+    double attention_efficiency, vendor_attention_efficiency, hbm_efficiency, eager_traffic;
+    double overlap_efficiency, alltoall_efficiency;
     double launch_s, collective_latency_s, tier_latency_s[SP_N_TIERS];
     double allocator_slack_frac, memory_error_frac, time_error_frac;
 } sp_constants;
@@ -36,7 +40,7 @@ typedef struct {
 /* The Implementation settings that are not searched. */
 typedef struct {
     double param_bytes, grad_bytes, optimizer_bytes, allgather_bytes, reduce_scatter_bytes;
-    bool fp8, muon, foreach_optimizer, compile, async_tp;
+    bool fp8, muon, foreach_optimizer, compile, vendor_kernels, async_tp;
     bool fused_norm, fused_mlp, fused_loss, root_unit, keep_logits, explicit_prefetch;
     double expert_imbalance, prefetch_units;
     double swap_optimizer_resident_bytes, swap_activation_resident_bytes, workspace_bytes;
@@ -57,6 +61,9 @@ typedef struct {
     sp_cluster cluster;
     sp_constants constants;
     sp_impl impl;
+    /* The first that the scenario lists: a plan takes them where they have no effect. */
+    sp_cp_style first_cp_style;
+    sp_dispatcher first_dispatcher;
     int seq_len;
     /* Sequences in a step: the least and most allowed, and the aim. All 0 for no accumulation. */
     double least_batch, most_batch, aimed_batch;
@@ -78,6 +85,12 @@ static inline bool sp_is_ascend(const sp_cluster *cluster)
 static inline bool sp_has_experts(const sp_job *job)
 {
     return job->params.n_layers[SP_MOE_LAYER] > 0;
+}
+
+/* The sp_feature bits that a framework offers this job: the sheet's accounting cannot cost them all. */
+static inline unsigned sp_offered_features(const sp_job *job, const sp_framework *framework)
+{
+    return framework->features & ~(job->accounting == SP_SHEET ? (unsigned)SP_BEYOND_THE_SHEET : 0U);
 }
 
 /* "node", "supernode", "inter" or "none". */

@@ -5,10 +5,8 @@
 
 #include "model/job.h"
 
-/* These follow the words of their settings. */
+/* Follows the words of its setting. */
 typedef enum { SP_RECOMPUTE_NONE, SP_RECOMPUTE_SELECTIVE, SP_RECOMPUTE_FULL } sp_recompute;
-typedef enum { SP_RING, SP_ULYSSES } sp_cp_style;
-typedef enum { SP_ALLTOALL, SP_DEEPEP, SP_MC2 } sp_dispatcher;
 
 /* How the cards divide the work. */
 typedef struct {

@@ -16,6 +16,14 @@ static inline double sp_rank_tokens(const sp_job *job, const sp_frame *frame, co
     return (double)job->seq_len * option->micro_batch / frame->cp;
 }
 
+/* Rows that the experts of the busiest rank receive for one micro-batch. No rank can receive more than all.
+ */
+static inline double sp_routed_rows(const sp_job *job, const sp_frame *frame, const sp_option *option)
+{
+    const double imbalance = sp_min(job->impl.expert_imbalance, frame->ep);
+    return sp_rank_tokens(job, frame, option) / frame->tp * job->arch.topk * imbalance;
+}
+
 /* Micro-batches that each rank runs in a step: 1 without a global batch, else the whole number that comes
  * nearest the job's aim within its bounds, and a multiple of pp where a range leaves that choice to an
  * interleaved pipeline. 0 when there is none. */

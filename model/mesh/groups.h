@@ -1,8 +1,8 @@
 /* A plan's process groups, and the communicators that they need.
  *
  * Every trainer lays dense ranks out as (pp, replicas, fsdp, tp) and expert ranks as (pp, expert replicas,
- * efsdp, ep), the last axis varying fastest, with cp innermost in fsdp. The formula sheet puts cp outside
- * both shard groups, among the replicas. */
+ * efsdp, ep), the last axis varying fastest, with cp innermost in fsdp. The formula sheet, whose cp ranks
+ * hold copies, is placed the same way. */
 #ifndef SP_MODEL_MESH_GROUPS_H
 #define SP_MODEL_MESH_GROUPS_H
 
@@ -39,6 +39,8 @@ sp_group sp_shard_group(const sp_frame *frame, sp_side side, int degree);
 sp_group sp_copy_group(const sp_job *job, const sp_frame *frame, sp_side side, int degree);
 
 sp_group sp_plan_group(const sp_job *job, const sp_plan *plan, sp_axis axis);
+
+long long sp_gcd(long long a, long long b);
 
 /* The fewest cards that hold the plan's layout once. */
 double sp_domain_cards(const sp_job *job, const sp_plan *plan);

@@ -59,6 +59,9 @@ sp_verdict sp_check_plan(const sp_job *job, const sp_framework *framework, const
 void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const sp_plan *plan,
                         sp_verdict verdict, sp_error *err);
 
+/* The first tier that so many cards must cross and that has no bandwidth; else SP_TIER_NONE. */
+sp_tier sp_tier_without_bandwidth(const sp_job *job, double cards);
+
 /* The sp_feature bits that a frame needs, and an option within it. */
 unsigned sp_frame_features(const sp_frame *frame);
 unsigned sp_option_features(const sp_frame *frame, const sp_option *option);

@@ -41,7 +41,10 @@ typedef enum {
     SP_HAS_MUON = 1 << 16,
     SP_HAS_MTP = 1 << 17,
     SP_HAS_BF16_WEIGHTS = 1 << 18,
-    SP_HAS_EVERYTHING = (1 << 19) - 1
+    SP_HAS_EVERYTHING = (1 << 19) - 1,
+    /* What the sheet's accounting has no formula for. */
+    SP_BEYOND_THE_SHEET = SP_HAS_TP | SP_HAS_PP | SP_HAS_INTERLEAVING | SP_HAS_SELECTIVE | SP_HAS_NO_RESHARD |
+                          SP_HAS_CHUNKED_LOSS
 } sp_feature;
 
 /* What a trainer asks of a mesh beyond the generic rule: cp divides fsdp, and fsdp x tp and ep x efsdp each

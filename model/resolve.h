@@ -1,0 +1,16 @@
+/* Defaults, and the checks that span several settings. */
+#ifndef SP_MODEL_RESOLVE_H
+#define SP_MODEL_RESOLVE_H
+
+#include "model/job.h"
+
+/* Gives every setting that applies a value, except the axes and the dimensions that follow from others. */
+sp_status sp_resolve_inputs(sp_inputs *in, sp_notes *notes, sp_error *err);
+
+/* Whether the model is given as per-layer totals, not as an architecture. */
+bool sp_given_as_totals(const sp_inputs *in);
+
+/* Refuses an option that the scenario asks for and its framework, accounting or card does not have. */
+sp_status sp_check_stated_options(const sp_inputs *in, const sp_job *job, sp_notes *notes, sp_error *err);
+
+#endif

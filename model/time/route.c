@@ -1,0 +1,116 @@
+#include "model/time/route.h"
+
+/* Fills in the times from what each tier receives. inter_efficiency scales the outermost tier's rate. */
+static void time_route(const sp_job *job, sp_spread spread, const double hops[SP_N_TIERS],
+                       double inter_efficiency, sp_route *route)
+{
+    const sp_cluster *cluster = &job->cluster;
+    double tier_s[SP_N_TIERS] = {0};
+    for (int tier = 0; tier < SP_N_TIERS; tier++) {
+        if (route->received_frac[tier] > 0)
+            tier_s[tier] = route->received_frac[tier] / sp_tier_bytes_per_s(cluster, spread, (sp_tier)tier);
+        route->hops_s += hops[tier] * job->constants.tier_latency_s[tier];
+    }
+    const double node_s = tier_s[SP_TIER_NODE], supernode_s = tier_s[SP_TIER_SUPERNODE];
+    const double inner_s = cluster->shared_ports ? node_s + supernode_s : sp_max(node_s, supernode_s);
+    route->s_per_byte = sp_max(inner_s, tier_s[SP_TIER_INTER] / inter_efficiency) / cluster->bandwidth_util;
+    route->fixed_s = job->constants.collective_latency_s;
+}
+
+static void receive_pieces(sp_spread spread, sp_pattern pattern, sp_route *route)
+{
+    sp_count_flows(spread, pattern, route->received_frac);
+    for (int tier = 0; tier < SP_N_TIERS; tier++)
+        route->received_frac[tier] /= spread.size;
+}
+
+/* Steps of recursive halving or doubling among n. */
+static double doublings(double n)
+{
+    int steps = 0;
+    while ((double)(1 << steps) < n)
+        steps++;
+    return steps;
+}
+
+sp_route sp_gather_route(const sp_job *job, sp_spread spread)
+{
+    sp_route route = {0};
+    if (spread.size == 1)
+        return route;
+    const double n_nodes = spread.size / spread.per_node, n_supernodes = spread.size / spread.per_supernode;
+    if (sp_is_ascend(&job->cluster)) {
+        /* HCCL: a ring within the node, and halving-doubling on each tier above. */
+        const double hops[] = {spread.per_node - 1, doublings(spread.per_supernode / spread.per_node),
+                               doublings(n_supernodes)};
+        receive_pieces(spread, SP_HIERARCHICAL, &route);
+        time_route(job, spread, hops, 1, &route);
+    } else {
+        /* NCCL and RCCL: rings through all ranks. */
+        const double hops[] = {spread.size - n_nodes, n_nodes - n_supernodes, n_supernodes - 1};
+        receive_pieces(spread, SP_ONE_RING, &route);
+        time_route(job, spread, hops, 1, &route);
+    }
+    return route;
+}
+
+/* A card serves the peers in its node in turn, and then each other node. */
+static void time_exchange(const sp_job *job, sp_spread spread, double inter_efficiency, sp_route *route)
+{
+    const double n_nodes = spread.size / spread.per_node, n_supernodes = spread.size / spread.per_supernode;
+    const double hops[] = {spread.per_node - 1, n_nodes - n_supernodes, n_supernodes - 1};
+    time_route(job, spread, hops, inter_efficiency, route);
+}
+
+sp_route sp_alltoall_route(const sp_job *job, sp_spread spread)
+{
+    sp_route route = {0};
+    if (spread.size > 1) {
+        receive_pieces(spread, SP_DIRECT, &route);
+        time_exchange(job, spread, job->constants.alltoall_efficiency, &route);
+    }
+    return route;
+}
+
+/* The chance that at least one of a token's experts is in a given one of n places, under uniform routing. By
+ * squaring, since pow differs between machines. */
+static double chance_to_visit(double n_places, int topk)
+{
+    double missed = 1, factor = 1 - 1 / n_places;
+    for (int power = topk; power > 0; power /= 2) {
+        if (power % 2 != 0)
+            missed *= factor;
+        factor *= factor;
+    }
+    return 1 - missed;
+}
+
+sp_route sp_deepep_route(const sp_job *job, sp_spread spread)
+{
+    sp_route route = {0};
+    if (spread.size == 1)
+        return route;
+    const int topk = job->arch.topk;
+    const double n_supernodes = spread.size / spread.per_supernode;
+    const double rank_copies_frac = spread.size * chance_to_visit(spread.size, topk) / topk;
+    route.received_frac[SP_TIER_NODE] = rank_copies_frac * (spread.per_node - 1) / spread.per_supernode;
+    route.received_frac[SP_TIER_SUPERNODE] =
+        rank_copies_frac * (spread.per_supernode - spread.per_node) / spread.per_supernode;
+    route.received_frac[SP_TIER_INTER] = (n_supernodes - 1) * chance_to_visit(n_supernodes, topk) / topk;
+    time_exchange(job, spread, 1, &route);
+    return route;
+}
+
+sp_route sp_send_route(const sp_job *job, sp_spread spread)
+{
+    sp_route route = {0};
+    if (spread.size == 1)
+        return route;
+    const sp_tier tier = sp_outermost_tier(spread);
+    double hops[SP_N_TIERS] = {0};
+    hops[tier] = 1;
+    route.received_frac[tier] = 1;
+    const sp_spread pair = {.size = 2, .per_node = 2, .per_supernode = 2};
+    time_route(job, pair, hops, 1, &route);
+    return route;
+}

@@ -1,0 +1,41 @@
+/* The operators of one layer, whichever way the model was given. Widths are whole, before tp divides them. */
+#ifndef SP_MODEL_TIME_SHAPE_H
+#define SP_MODEL_TIME_SHAPE_H
+
+#include "model/job.h"
+
+typedef enum {
+    SP_BY_COLUMNS, /* tp divides the output width */
+    SP_BY_ROWS,    /* tp divides the input width */
+    SP_BY_TOKENS   /* every tp rank has the whole matrix, and its own tokens */
+} sp_split;
+
+typedef struct {
+    double in_width, out_width;
+    sp_split split;
+} sp_matrix;
+
+enum { SP_MAX_MATRICES = 10, SP_MAX_EXPERT_MATRICES = 3 };
+
+typedef struct {
+    /* In the order in which they run. */
+    int n_matrices, n_expert_matrices;
+    sp_matrix matrices[SP_MAX_MATRICES], expert_matrices[SP_MAX_EXPERT_MATRICES];
+    double query_width, key_width, value_width, output_width; /* of attention, over all heads */
+    double mlp_width, expert_width;                           /* inner widths; the MLP is dense or shared */
+} sp_layer_shape;
+
+/* For totals, attention is taken as `hidden` wide, and the parameters as gated MLPs. */
+void sp_layer_shape_of(const sp_job *job, sp_unit kind, sp_layer_shape *shape);
+
+/* Keys that a query attends to, as a mean over a causal sequence and over the layers with and without a
+ * window. */
+double sp_mean_keys(const sp_job *job);
+
+/* Forward FLOPs of attention's two products, for one query and one key in all heads. */
+static inline double sp_score_flops(const sp_layer_shape *shape)
+{
+    return 2 * (shape->query_width + shape->output_width);
+}
+
+#endif
