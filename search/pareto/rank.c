@@ -10,6 +10,7 @@
 typedef struct {
     size_t count;
     uint32_t *order;
+    bool *ties_previous; /* by place in the order */
     uint32_t (*places)[SP_POINT_SIZE]; /* by index of the point */
     uint32_t last_place[SP_POINT_SIZE];
 } sorted_points;
@@ -37,18 +38,34 @@ static void sort_by_objective(const sp_point *points, int objective, sp_keyed *r
     sorted->last_place[objective] = place;
 }
 
-static bool sort_points(const sp_point *points, sorted_points *sorted)
+/* The caller frees the result with free_sorted, also after a failure. */
+static bool sort_points(const sp_point *points, size_t count, sorted_points *sorted)
 {
-    sp_keyed *room = sp_alloc(2 * sorted->count, sizeof *room);
-    if (!room)
+    *sorted = (sorted_points){.count = count};
+    sorted->order = sp_alloc(count, sizeof *sorted->order);
+    sorted->ties_previous = sp_alloc(count, sizeof *sorted->ties_previous);
+    sorted->places = sp_alloc(count, sizeof *sorted->places);
+    sp_keyed *room = sp_alloc(2 * count, sizeof *room);
+    if (!sorted->order || !sorted->ties_previous || !sorted->places || !room) {
+        sp_free(room);
         return false;
-    for (size_t i = 0; i < sorted->count; i++)
+    }
+    for (size_t i = 0; i < count; i++)
         sorted->order[i] = (uint32_t)i;
     for (int objective = SP_POINT_SIZE - 1; objective >= 0; objective--)
-        if (varies(points, sorted->count, objective))
+        if (varies(points, count, objective))
             sort_by_objective(points, objective, room, sorted);
     sp_free(room);
+    for (size_t i = 1; i < count; i++)
+        sorted->ties_previous[i] = memcmp(sorted->places[sorted->order[i]], sorted->places[sorted->order[i - 1]], sizeof *sorted->places) == 0;
     return true;
+}
+
+static void free_sorted(sorted_points *sorted)
+{
+    sp_free(sorted->order);
+    sp_free(sorted->ties_previous);
+    sp_free(sorted->places);
 }
 
 /* Lists the objectives that vary: the leading one, which the order stands for, and then the others by falling
@@ -78,7 +95,7 @@ static bool find_ranks(const sorted_points *sorted, uint32_t fronts, uint32_t *r
     uint32_t distinct = 0;
     for (size_t i = 0; i < sorted->count; i++) {
         const uint32_t *places = sorted->places[sorted->order[i]];
-        if (i == 0 || memcmp(places, sorted->places[sorted->order[i - 1]], sizeof *sorted->places) != 0) {
+        if (!sorted->ties_previous[i]) {
             grid[distinct].at[0] = distinct;
             for (int axis = 1; axis < axis_count; axis++)
                 grid[distinct].at[axis] = places[axes[axis]];
@@ -109,7 +126,7 @@ static sp_ranked *order_by_rank(const sorted_points *sorted, const uint32_t *ran
     sp_ranked *ranked = sp_alloc(*kept, sizeof *ranked);
     for (size_t i = 0; ranked && i < sorted->count; i++)
         if (ranks[i] <= fronts)
-            ranked[next[ranks[i]]++] = (sp_ranked){sorted->order[i], ranks[i]};
+            ranked[next[ranks[i]]++] = (sp_ranked){sorted->order[i], ranks[i], sorted->ties_previous[i]};
     sp_free(next);
     return ranked;
 }
@@ -118,16 +135,22 @@ sp_ranked *sp_rank(const sp_point *points, size_t count, uint32_t fronts, size_t
 {
     if (fronts == 0 || fronts > count)
         fronts = (uint32_t)count;
-    sorted_points sorted = {.count = count};
-    sorted.order = sp_alloc(count, sizeof *sorted.order);
-    sorted.places = sp_alloc(count, sizeof *sorted.places);
+    sorted_points sorted;
     uint32_t *ranks = sp_alloc(count, sizeof *ranks);
     sp_ranked *ranked = NULL;
-    if (sorted.order && sorted.places && ranks && sort_points(points, &sorted) &&
-        find_ranks(&sorted, fronts, ranks))
+    if (sort_points(points, count, &sorted) && ranks && find_ranks(&sorted, fronts, ranks))
         ranked = order_by_rank(&sorted, ranks, fronts, kept);
-    sp_free(sorted.order);
-    sp_free(sorted.places);
+    free_sorted(&sorted);
     sp_free(ranks);
     return ranked;
+}
+
+sp_ranked *sp_sort_points(const sp_point *points, size_t count)
+{
+    sorted_points sorted;
+    sp_ranked *listed = sort_points(points, count, &sorted) ? sp_alloc(count, sizeof *listed) : NULL;
+    for (size_t i = 0; listed && i < count; i++)
+        listed[i] = (sp_ranked){sorted.order[i], 0, sorted.ties_previous[i]};
+    free_sorted(&sorted);
+    return listed;
 }

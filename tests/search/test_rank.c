@@ -97,9 +97,13 @@ static void both_zeros_tie(void **state)
     const sp_point points[] = {{{0.0}}, {{-0.0}}, {{1e300}}, {{-1e300}}};
     size_t kept = 0;
     sp_ranked *ranked = sp_rank(points, 4, 0, &kept);
-    const sp_ranked want[] = {{3, 1}, {0, 2}, {1, 2}, {2, 3}};
+    const sp_ranked want[] = {{3, 1, false}, {0, 2, false}, {1, 2, true}, {2, 3, false}};
     assert_int_equal(kept, 4);
-    assert_memory_equal(ranked, want, sizeof want);
+    for (size_t i = 0; i < kept; i++) {
+        assert_int_equal(ranked[i].item, want[i].item);
+        assert_int_equal(ranked[i].rank, want[i].rank);
+        assert_int_equal(ranked[i].ties_previous, want[i].ties_previous);
+    }
     sp_free(ranked);
 }
 

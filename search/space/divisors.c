@@ -1,4 +1,4 @@
-#include "search/divisors.h"
+#include "search/space/divisors.h"
 
 void sp_divisors_of(int number, sp_divisors *divisors)
 {

@@ -1,0 +1,57 @@
+/* What one thread gathers from the plans that it evaluates. */
+#ifndef SP_SEARCH_KERNEL_HARVEST_H
+#define SP_SEARCH_KERNEL_HARVEST_H
+
+#include "search/goal.h"
+#include "search/pareto/sieve.h"
+
+/* Starts as all zeros but for the first five fields and the sieve's fronts. */
+typedef struct {
+    const sp_job *job;
+    const sp_goal *goal;
+    bool counts_only; /* keep no plan */
+    /* Called between options; false means stop. `plans` is the work since the last call. */
+    bool (*go_on)(void *context, uint64_t plans);
+    void *context;
+
+    sp_counts counts;
+    sp_sieve sieve;
+    sp_pool unfit;
+    int most_valid_cards; /* 0 for none */
+    bool out_of_memory;
+    bool has_closest;
+    double closest_excess_bytes;
+    sp_plan closest;
+} sp_harvest;
+
+/* How far a plan is from fitting: what it lacks in HBM and on the host. Never falls as either need grows. */
+SP_INLINE double sp_excess_bytes(const sp_job *job, double margin_bytes, double host_bytes)
+{
+    return sp_max(-margin_bytes, 0) + sp_max(host_bytes - job->cluster.host_bytes, 0);
+}
+
+/* Whether a plan that far from fitting could be the closest. That only matters while nothing fits. */
+SP_INLINE bool sp_harvest_may_be_closest(const sp_harvest *harvest, double excess_bytes)
+{
+    return harvest->counts.fitting == 0 && !harvest->counts_only &&
+           (!harvest->has_closest || excess_bytes <= harvest->closest_excess_bytes);
+}
+
+void sp_harvest_near_miss(sp_harvest *harvest, const sp_plan *plan, double excess_bytes);
+
+/* Offers a fitting plan, already counted, to the conditions and the sieve. */
+void sp_harvest_fitting(sp_harvest *harvest, const sp_estimate *estimate);
+
+/* Counts and offers any plan. */
+void sp_harvest_estimate(sp_harvest *harvest, const sp_estimate *estimate);
+
+/* Keeps a plan that the sieve does not beat. */
+void sp_harvest_keep(sp_harvest *harvest, const sp_plan *plan, const sp_point *point, double tokens_per_s);
+
+/* Empties another thread's harvest into this one, whose sieve is then a pool to rank and no longer a filter.
+ */
+void sp_harvest_take(sp_harvest *harvest, sp_harvest *from);
+
+void sp_harvest_free(sp_harvest *harvest);
+
+#endif

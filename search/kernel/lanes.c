@@ -1,0 +1,183 @@
+/* Each loop is written once and compiled for every instruction set. Lanes never mix, except in sums of whole
+ * numbers, so all widths give the same bits. */
+#include "search/kernel/lanes.h"
+
+#define EACH_LANE(i, lanes) _Pragma("omp simd") for (int i = 0; i < ((lanes)->width & -SP_LANE_BLOCK); i++)
+
+SP_INLINE const double *row_of(const double *table, int row, const sp_lanes *lanes)
+{
+    return table + (ptrdiff_t)row * lanes->width;
+}
+
+SP_INLINE int count_ones(const double *flags, const sp_lanes *lanes)
+{
+    double sums[SP_LANE_BLOCK] = {0};
+    for (int block = 0; block < lanes->width; block += SP_LANE_BLOCK) {
+#pragma GCC unroll 8
+        for (int i = 0; i < SP_LANE_BLOCK; i++)
+            sums[i] += flags[block + i];
+    }
+    return (int)(((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7])));
+}
+
+/* The greatest of some rows, each with its load added as sp_held_bytes adds it. */
+SP_INLINE void fullest(const sp_memory_task *task, int first, int end, const sp_lanes *lanes, double *bytes)
+{
+    const double *sides = row_of(task->sides, first, lanes);
+    double load = task->load[first];
+    EACH_LANE (i, lanes)
+        bytes[i] = sides[i] + load;
+    for (int row = first + 1; row < end; row++) {
+        sides = row_of(task->sides, row, lanes);
+        load = task->load[row];
+        EACH_LANE (i, lanes)
+            bytes[i] = sp_max(bytes[i], sides[i] + load);
+    }
+}
+
+SP_INLINE sp_fit_counts weigh(const sp_memory_task *shared, sp_lanes *restrict lanes)
+{
+    const sp_memory_task task = *shared;
+    fullest(&task, 0, task.n_hbm_rows, lanes, lanes->peak_bytes);
+    fullest(&task, task.n_hbm_rows, task.n_rows, lanes, lanes->host_bytes);
+    double over_hbm[SP_MAX_LANES];
+    EACH_LANE (i, lanes) {
+        const double peak_bytes =
+            sp_peak_bytes(task.job, lanes->peak_bytes[i], task.frame_buffer_bytes, task.side_buffers[i]);
+        lanes->peak_bytes[i] = peak_bytes;
+        lanes->live[i] = sp_fits(task.job, peak_bytes, lanes->host_bytes[i]) ? 1 : 0;
+        over_hbm[i] = sp_margin_bytes(task.job, peak_bytes) < 0 ? 1 : 0;
+    }
+    for (int i = lanes->count; i < lanes->width; i++)
+        lanes->live[i] = over_hbm[i] = 0;
+    return (sp_fit_counts){count_ones(lanes->live, lanes), count_ones(over_hbm, lanes)};
+}
+
+SP_INLINE void add_sharding(const sp_time_task *task, const sp_load *load, sp_unit unit, const sp_lanes *lanes,
+                            double *restrict sharding_s)
+{
+    const double *gather_s = row_of(task->sides, SP_ROW_GATHER + (int)unit, lanes);
+    const double *scatter_s = row_of(task->sides, SP_ROW_SCATTER + (int)unit, lanes);
+    const double *allreduce_s = row_of(task->sides, SP_ROW_ALLREDUCE + (int)unit, lanes);
+    if (load->count[unit] == 0)
+        return;
+    EACH_LANE (i, lanes)
+        sharding_s[i] += sp_sharding_s(load, unit, task->schedule, task->n_micro_batches, gather_s[i],
+                                       scatter_s[i], allreduce_s[i]);
+}
+
+SP_INLINE void time_steps(const sp_time_task *shared, sp_lanes *restrict lanes)
+{
+    const sp_time_task task = *shared;
+    const double swaps = task.swap_optimizer;
+    EACH_LANE (i, lanes)
+        lanes->step_s[i] = 0;
+    for (int stage = 0; stage < task.n_stages; stage++) {
+        const sp_load *load = &task.loads[stage];
+        double sharding_s[SP_MAX_LANES];
+        EACH_LANE (i, lanes)
+            sharding_s[i] = 0;
+#pragma GCC unroll 4
+        for (int unit = 0; unit < SP_N_UNITS; unit++)
+            add_sharding(&task, load, (sp_unit)unit, lanes, sharding_s);
+        const double *update_s = row_of(task.sides, SP_ROW_UPDATE + 2 * stage, lanes);
+        const double *swap_s = row_of(update_s, 1, lanes);
+        EACH_LANE (i, lanes) {
+            const double stage_s = sp_stage_step_s(load, sharding_s[i], update_s[i], swaps * swap_s[i]);
+            lanes->step_s[i] = sp_max(lanes->step_s[i], stage_s);
+        }
+    }
+}
+
+SP_INLINE double key_of_lane(sp_measure measure, const sp_basis *basis, const sp_lanes *lanes, int i)
+{
+    const sp_price price = {lanes->step_s[i], lanes->peak_bytes[i], lanes->host_bytes[i]};
+    return sp_key_of(measure, sp_quick_value(measure.column, basis, price));
+}
+
+SP_INLINE void score_column(sp_column_id column, double scale, const sp_basis *basis, sp_lanes *restrict lanes,
+                            int row)
+{
+    EACH_LANE (i, lanes)
+        lanes->keys[row][i] = key_of_lane((sp_measure){column, scale}, basis, lanes, i);
+}
+
+/* The switch is outside the loop, so that each column gets a loop without branches. */
+SP_INLINE void score(sp_measure measure, const sp_basis *basis, sp_lanes *restrict lanes, int row)
+{
+    switch (measure.column) {
+#define SP_CASE(id, trend, value)                                                                            \
+    case SP_COL_##id:                                                                                        \
+        score_column(SP_COL_##id, measure.scale, basis, lanes, row);                                         \
+        break;
+        SP_QUICK_COLUMNS(SP_CASE)
+#undef SP_CASE
+    default:
+        break;
+    }
+}
+
+SP_INLINE int limit(double most, sp_lanes *lanes)
+{
+    EACH_LANE (i, lanes)
+        lanes->live[i] = lanes->keys[0][i] > most ? 0 : lanes->live[i];
+    return count_ones(lanes->live, lanes);
+}
+
+SP_INLINE int cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)
+{
+    /* Dominated: behind in some key, and ahead in none. */
+    double behind[SP_MAX_LANES];
+    EACH_LANE (i, lanes)
+        behind[i] = 0;
+    for (int row = 0; row < n_keys; row++) {
+        const double key = point->key[row];
+        EACH_LANE (i, lanes)
+            behind[i] += (lanes->keys[row][i] > key ? 1.0 : 0) - (lanes->keys[row][i] < key ? SP_POINT_SIZE : 0.0);
+    }
+    EACH_LANE (i, lanes)
+        lanes->live[i] = behind[i] > 0 ? 0 : lanes->live[i];
+    return count_ones(lanes->live, lanes);
+}
+
+#define COMPILE_LANES(name, target)                                                                          \
+    target static sp_fit_counts name##_weigh(const sp_memory_task *task, sp_lanes *restrict lanes)           \
+    {                                                                                                        \
+        return weigh(task, lanes);                                                                           \
+    }                                                                                                        \
+    target static void name##_time(const sp_time_task *task, sp_lanes *restrict lanes)                       \
+    {                                                                                                        \
+        time_steps(task, lanes);                                                                                   \
+    }                                                                                                        \
+    target static void name##_score(sp_measure measure, const sp_basis *basis, sp_lanes *restrict lanes,     \
+                                    int row)                                                                 \
+    {                                                                                                        \
+        score(measure, basis, lanes, row);                                                                   \
+    }                                                                                                        \
+    target static int name##_limit(double most, sp_lanes *lanes)                                             \
+    {                                                                                                        \
+        return limit(most, lanes);                                                                           \
+    }                                                                                                        \
+    target static int name##_cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)                \
+    {                                                                                                        \
+        return cut(point, n_keys, lanes);                                                                    \
+    }                                                                                                        \
+    static const sp_lane_code name = {name##_weigh, name##_time, name##_score, name##_limit, name##_cut};
+
+COMPILE_LANES(portable, )
+
+#ifdef __x86_64__
+COMPILE_LANES(avx2, __attribute__((target("avx2"))))
+COMPILE_LANES(avx512, __attribute__((target("avx512f"))))
+#endif
+
+const sp_lane_code *sp_lane_code_for(sp_kernel_id kernel)
+{
+#ifdef __x86_64__
+    if ((kernel == SP_KERNEL_AUTO || kernel == SP_KERNEL_AVX512) && __builtin_cpu_supports("avx512f"))
+        return &avx512;
+    if ((kernel == SP_KERNEL_AUTO || kernel == SP_KERNEL_AVX2) && __builtin_cpu_supports("avx2"))
+        return &avx2;
+#endif
+    return kernel == SP_KERNEL_AVX2 || kernel == SP_KERNEL_AVX512 ? NULL : &portable;
+}

@@ -1,0 +1,84 @@
+#include "search/size.h"
+
+enum { SAMPLED_COUNTS = 64, FRAME_THINNING = 32 };
+
+/* Up to this many plans, counting the rows exactly takes about a second. */
+static const double countable_plans = 5e8;
+
+static const char narrowing[] = "narrow cards or raise cards_step, or pin an axis or list fewer of its values";
+
+/* Counts a sample of the frames of a sample of the card counts. *weight is how many plans each stands for. */
+static sp_status take_sample(sp_survey survey, sp_counts *counts, double *weight, sp_error *err)
+{
+    int cards[SAMPLED_COUNTS];
+    const int n_sampled = survey.n_cards < SAMPLED_COUNTS ? survey.n_cards : SAMPLED_COUNTS;
+    for (int i = 0; i < n_sampled; i++) {
+        /* A scrambled place in each stratum: at even steps, all the counts could share their divisors. */
+        const long long first = (long long)survey.n_cards * i / n_sampled;
+        const long long end = (long long)survey.n_cards * (i + 1) / n_sampled;
+        cards[i] = survey.cards[first + (i * i * 7919LL + i * 104729LL) / 7 % (end - first)];
+    }
+    *weight = (double)survey.n_cards / n_sampled * FRAME_THINNING;
+    survey.cards = cards;
+    survey.n_cards = n_sampled;
+    survey.part = (sp_part){survey.part.index * FRAME_THINNING, survey.part.count * FRAME_THINNING};
+    survey.control.n_threads = 1;
+    sp_findings findings;
+    const sp_status status = sp_survey_run(&survey, &findings, err);
+    *counts = findings.counts;
+    sp_findings_free(&findings);
+    return status;
+}
+
+/* Unfit rows under a condition are left to the limit that the sweep itself keeps. */
+static double count_rows(const sp_goal *goal, const sp_counts *counts)
+{
+    const uint64_t fitting = goal->fronts == 0 ? counts->fitting - counts->filtered : 0;
+    const uint64_t unfit = goal->include_unfit && goal->n_limits == 0 ? counts->plans - counts->fitting : 0;
+    return (double)(fitting + unfit);
+}
+
+static sp_status check_rows(sp_survey survey, double plans, sp_error *err)
+{
+    sp_findings findings = {0};
+    double weight = 1;
+    const bool exactly = plans <= countable_plans;
+    survey.purpose = SP_COUNT_FITTING;
+    survey.kernel = SP_KERNEL_AUTO;
+    const sp_status status =
+        exactly ? sp_survey_run(&survey, &findings, err) : take_sample(survey, &findings.counts, &weight, err);
+    const double rows = count_rows(survey.goal, &findings.counts) * weight;
+    sp_findings_free(&findings);
+    if (status != SP_OK || rows <= (exactly ? 1.0 : 2.0) * SP_MAX_KEPT_ROWS)
+        return status;
+    return SP_REFUSE(err, "the result would have %s%.0f rows, and the limit is %d; %s, %s",
+                     exactly ? "" : "about ", rows, SP_MAX_KEPT_ROWS,
+                     survey.goal->include_unfit ? "leave out include_unfit" : "set fronts or require", narrowing);
+}
+
+/* The caller's progress has not begun, but it may already want to stop. */
+static bool report_no_progress(void *context, double done_frac)
+{
+    const sp_sweep_control *control = context;
+    (void)done_frac;
+    return !control->progress || control->progress(control->context, 0);
+}
+
+sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err)
+{
+    sp_sweep_control control = survey->control;
+    sp_survey counting = *survey;
+    counting.purpose = SP_COUNT_VALID;
+    counting.control = (sp_sweep_control){control.n_threads, report_no_progress, &control};
+    sp_counts counts;
+    double weight = 0;
+    SP_TRY(take_sample(counting, &counts, &weight, err));
+    *plans = (double)counts.plans * weight;
+    if (*plans > SP_MAX_PLANS)
+        return SP_REFUSE(err,
+                         "the space has about %.2g plans, and the limit of one sweep is %.2g; %s, or divide it "
+                         "with shard",
+                         *plans, SP_MAX_PLANS, narrowing);
+    const bool keeps_all = survey->goal->fronts == 0 || survey->goal->include_unfit;
+    return keeps_all && *plans > SP_MAX_KEPT_ROWS / 2.0 ? check_rows(counting, *plans, err) : SP_OK;
+}

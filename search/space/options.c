@@ -1,0 +1,126 @@
+#include "search/space/options.h"
+
+#include "search/heap.h"
+
+typedef struct {
+    sp_region *region;
+    const sp_space *space;
+    uint64_t *rejected;
+} listing;
+
+/* What the search proposed itself and the framework or cluster lacks is left out without being counted. */
+static bool is_valid(const listing *list, sp_dim dim, const sp_option *option)
+{
+    const sp_job *job = list->space->job;
+    const sp_verdict verdict = sp_check_option(job, job->framework, &list->region->frame, option);
+    const bool lacking = verdict == SP_REJECT_FEATURE || verdict == SP_REJECT_NO_HOST_LINK;
+    if (verdict != SP_VALID && !(lacking && list->space->dims[dim].open))
+        list->rejected[verdict]++;
+    return verdict == SP_VALID;
+}
+
+static bool add_if_valid(const listing *list, sp_dim dim, const sp_option *option, sp_option_list *to)
+{
+    if (!is_valid(list, dim, option))
+        return true;
+    sp_option *items = sp_grow(to->items, &to->capacity, to->count + 1, sizeof *items);
+    if (!items)
+        return false;
+    to->items = items;
+    items[to->count++] = *option;
+    return true;
+}
+
+/* A choice without effect is tried once, at the value that a plan_id implies. */
+static bool list_shapes(const listing *list)
+{
+    const sp_values *dims = list->space->dims;
+    const sp_frame *frame = &list->region->frame;
+    const int n_styles = frame->cp > 1 ? dims[SP_DIM_CP_STYLE].count : 1;
+    const int n_dispatchers = frame->ep > 1 ? dims[SP_DIM_DISPATCHER].count : 1;
+    sp_option shape = {.reshard = sp_default_reshard(frame)};
+    for (int choice = 0; choice < n_styles * n_dispatchers; choice++) {
+        if (frame->cp > 1)
+            shape.cp_style = (sp_cp_style)dims[SP_DIM_CP_STYLE].items[choice % n_styles];
+        if (frame->ep > 1)
+            shape.dispatcher = (sp_dispatcher)dims[SP_DIM_DISPATCHER].items[choice / n_styles];
+        for (int batch = 0; batch < dims[SP_DIM_MICRO_BATCH].count; batch++) {
+            shape.micro_batch = dims[SP_DIM_MICRO_BATCH].items[batch];
+            for (int chunks = 0; chunks < dims[SP_DIM_LOSS_CHUNKS].count; chunks++) {
+                shape.loss_chunks = dims[SP_DIM_LOSS_CHUNKS].items[chunks];
+                if (!add_if_valid(list, SP_DIM_LOSS_CHUNKS, &shape, &list->region->shapes))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Counts of layers that cover the fullest stage are all the one plan, SP_ALL. */
+static bool list_full_recomputes(const listing *list, sp_option option)
+{
+    const sp_values *layers = &list->space->dims[SP_DIM_RECOMPUTE_LAYERS];
+    const int most = list->region->stages.most_layers;
+    option.recompute = SP_RECOMPUTE_FULL;
+    for (int i = 0; option.recompute_layers != SP_ALL && (layers->open || i < layers->count); i++) {
+        const int count = layers->open ? i + 1 : layers->items[i];
+        option.recompute_layers = count < most ? count : SP_ALL;
+        if (count > 0 && !add_if_valid(list, SP_DIM_RECOMPUTE_LAYERS, &option, &list->region->recomputes))
+            return false;
+    }
+    return true;
+}
+
+static bool list_recomputes(const listing *list, sp_option option)
+{
+    const sp_values *kinds = &list->space->dims[SP_DIM_RECOMPUTE];
+    const sp_values *layers = &list->space->dims[SP_DIM_RECOMPUTE_LAYERS];
+    bool wanted[SP_RECOMPUTE_FULL + 1] = {false};
+    for (int i = 0; i < kinds->count; i++)
+        wanted[kinds->items[i]] = true;
+    if (wanted[SP_RECOMPUTE_FULL] && !layers->open && layers->items[0] == 0)
+        wanted[SP_RECOMPUTE_NONE] = true; /* full recompute of no layer */
+    for (int kind = SP_RECOMPUTE_NONE; kind < SP_RECOMPUTE_FULL; kind++) {
+        option.recompute = (sp_recompute)kind;
+        if (wanted[kind] && !add_if_valid(list, SP_DIM_RECOMPUTE, &option, &list->region->recomputes))
+            return false;
+    }
+    return !wanted[SP_RECOMPUTE_FULL] || list_full_recomputes(list, option);
+}
+
+/* `flag` is a field of `option`, which is valid as it stands and is left so. */
+static sp_flags list_flags(const listing *list, sp_dim dim, sp_option *option, bool *flag)
+{
+    const sp_values *values = &list->space->dims[dim];
+    const bool usual = *flag;
+    sp_flags flags = {0};
+    for (int i = 0; i < values->count; i++) {
+        *flag = values->items[i] != 0;
+        if (*flag == usual || is_valid(list, dim, option))
+            flags.values[flags.count++] = *flag;
+    }
+    *flag = usual;
+    return flags;
+}
+
+bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected[SP_N_VERDICTS])
+{
+    listing list = {region, space, NULL};
+    list.rejected = rejected;
+    region->shapes.count = 0;
+    region->recomputes.count = 0;
+    if (!list_shapes(&list))
+        return false;
+    if (region->shapes.count == 0)
+        return true;
+    sp_option plain = region->shapes.items[0];
+    region->swap_activation = list_flags(&list, SP_DIM_SWAP_ACTIVATION, &plain, &plain.swap_activation);
+    region->swap_optimizer = list_flags(&list, SP_DIM_SWAP_OPTIMIZER, &plain, &plain.swap_optimizer);
+    /* ZeRO-1 has nothing to reshard, so both values would be one plan. */
+    const int n_reshards = space->dims[SP_DIM_RESHARD].count;
+    if (n_reshards == 0 || (n_reshards == 2 && region->frame.zero1))
+        region->reshard = (sp_flags){1, {plain.reshard}};
+    else
+        region->reshard = list_flags(&list, SP_DIM_RESHARD, &plain, &plain.reshard);
+    return list_recomputes(&list, plain);
+}

@@ -1,0 +1,111 @@
+#include "search/space/region.h"
+
+#include "search/heap.h"
+#include "search/space/options.h"
+
+/* The cards that a side's degree must divide. */
+static int side_cards(const sp_job *job, const sp_frame *frame, sp_side side)
+{
+    const int outside = job->framework->rules & SP_RULE_SHEET ? frame->pp * frame->cp : frame->pp;
+    const int cards = frame->cards / (outside * (side == SP_DENSE_SIDE ? frame->tp : frame->ep));
+    return cards > 0 ? cards : 1;
+}
+
+static void list_degrees(sp_region *region, const sp_space *space, sp_side side, const sp_divisors *divisors,
+                         uint64_t rejected[SP_N_VERDICTS])
+{
+    const sp_job *job = space->job;
+    const sp_frame *frame = &region->frame;
+    const sp_values *allowed = &space->dims[side == SP_DENSE_SIDE ? SP_DIM_FSDP : SP_DIM_EFSDP];
+    const bool only_one = side == SP_DENSE_SIDE ? frame->zero1
+                                                : allowed->open && (frame->zero1 || !sp_has_experts(job));
+    const int cards = only_one ? 1 : side_cards(job, frame, side);
+    sp_divisors *degrees = &region->degrees[side];
+    int dividing = 0;
+    degrees->count = 0;
+    for (int i = 0; i < divisors->count && divisors->values[i] <= cards; i++) {
+        const int degree = divisors->values[i];
+        if (cards % degree != 0 || !(allowed->open || sp_values_allow(allowed, degree)))
+            continue;
+        dividing++;
+        if (side == SP_DENSE_SIDE && sp_is_zero1(job->framework, degree) != frame->zero1)
+            continue; /* it belongs to the frame's twin */
+        const sp_verdict verdict = sp_check_side(job, job->framework, frame, side, degree);
+        if (verdict == SP_VALID)
+            degrees->values[degrees->count++] = degree;
+        else
+            rejected[verdict]++;
+    }
+    if (!allowed->open && !only_one)
+        rejected[SP_REJECT_CARDS] += (uint64_t)(allowed->count - dividing);
+}
+
+static bool list_pairs(sp_region *region, const sp_job *job, uint64_t rejected[SP_N_VERDICTS])
+{
+    const sp_divisors *dense = &region->degrees[SP_DENSE_SIDE];
+    const sp_divisors *expert = &region->degrees[SP_EXPERT_SIDE];
+    const size_t most = (size_t)dense->count * (size_t)expert->count;
+    sp_pair *pairs = sp_grow(region->pairs, &region->pair_capacity, most, sizeof *pairs);
+    if (!pairs)
+        return false;
+    size_t count = 0;
+    for (int e = expert->count - 1; e >= 0; e--) {
+        for (int d = dense->count - 1; d >= 0; d--) {
+            pairs[count] = (sp_pair){{(uint16_t)d, (uint16_t)e}};
+            count += sp_check_pair(job, job->framework, &region->frame, dense->values[d],
+                                   expert->values[e]) == SP_VALID;
+        }
+    }
+    region->pairs = pairs;
+    region->n_pairs = count;
+    rejected[SP_REJECT_NESTING] += most - count;
+    return true;
+}
+
+bool sp_region_fill(sp_region *region, const sp_space *space, const sp_frame *frame,
+                    const sp_divisors *divisors, uint64_t rejected[SP_N_VERDICTS])
+{
+    if (frame->pp != region->frame.pp || frame->pp_chunks != region->frame.pp_chunks)
+        sp_stages_of(space->job, frame->pp, frame->pp_chunks, &region->stages);
+    region->frame = *frame;
+    region->n_pairs = 0;
+    if (!sp_list_options(region, space, rejected))
+        return false;
+    if (sp_region_options(region) == 0)
+        return true;
+    list_degrees(region, space, SP_DENSE_SIDE, divisors, rejected);
+    list_degrees(region, space, SP_EXPERT_SIDE, divisors, rejected);
+    return list_pairs(region, space->job, rejected);
+}
+
+uint64_t sp_region_options(const sp_region *region)
+{
+    const int flags = region->swap_activation.count * region->swap_optimizer.count * region->reshard.count;
+    return (uint64_t)region->shapes.count * region->recomputes.count * (uint64_t)flags;
+}
+
+static bool take_flag(const sp_flags *flags, uint64_t *index)
+{
+    const bool value = flags->values[*index % (uint64_t)flags->count];
+    *index /= (uint64_t)flags->count;
+    return value;
+}
+
+sp_option sp_region_option(const sp_region *region, uint64_t index)
+{
+    sp_option option = region->shapes.items[index % region->shapes.count];
+    index /= region->shapes.count;
+    option.reshard = take_flag(&region->reshard, &index);
+    option.swap_optimizer = take_flag(&region->swap_optimizer, &index);
+    option.swap_activation = take_flag(&region->swap_activation, &index);
+    option.recompute = region->recomputes.items[index].recompute;
+    option.recompute_layers = region->recomputes.items[index].recompute_layers;
+    return option;
+}
+
+void sp_region_free(sp_region *region)
+{
+    sp_free(region->pairs);
+    sp_free(region->shapes.items);
+    sp_free(region->recomputes.items);
+}

@@ -1,0 +1,63 @@
+/* The valid plans of one frame. They are a product: any pair of shard degrees with any option, and an option
+ * is any shape with any recompute, swaps and resharding. Each factor is therefore checked once. */
+#ifndef SP_SEARCH_SPACE_REGION_H
+#define SP_SEARCH_SPACE_REGION_H
+
+#include "model/mesh/rules.h"
+#include "model/mesh/stages.h"
+#include "search/space/divisors.h"
+#include "search/space/space.h"
+
+#include <stdint.h>
+
+/* Indices into a region's degrees. */
+typedef struct {
+    uint16_t at[SP_N_SIDES];
+} sp_pair;
+
+typedef struct {
+    int count;
+    bool values[2];
+} sp_flags;
+
+typedef struct {
+    size_t count, capacity;
+    sp_option *items;
+} sp_option_list;
+
+/* Starts as all zeros, and keeps its memory from one frame to the next. */
+typedef struct {
+    sp_frame frame;
+    sp_stages stages;
+    sp_divisors degrees[SP_N_SIDES];
+    sp_pair *pairs; /* by expert degree, then by dense degree, both falling */
+    size_t n_pairs, pair_capacity;
+    sp_option_list shapes;     /* these give micro_batch, loss_chunks, cp_style and dispatcher */
+    sp_option_list recomputes; /* and these recompute and recompute_layers */
+    sp_flags swap_activation, swap_optimizer, reshard;
+} sp_region;
+
+/* Fills the region with a valid frame's plans, of which there may be none, and counts each value that a rule
+ * rejects. `divisors` are those of the frame's cards. Returns false when out of memory. */
+bool sp_region_fill(sp_region *region, const sp_space *space, const sp_frame *frame,
+                    const sp_divisors *divisors, uint64_t rejected[SP_N_VERDICTS]);
+
+uint64_t sp_region_options(const sp_region *region);
+
+static inline uint64_t sp_region_plans(const sp_region *region)
+{
+    return sp_region_options(region) * region->n_pairs;
+}
+
+/* index is below sp_region_options. */
+sp_option sp_region_option(const sp_region *region, uint64_t index);
+
+static inline sp_plan sp_region_plan(const sp_region *region, sp_pair pair, const sp_option *option)
+{
+    return (sp_plan){region->frame, region->degrees[SP_DENSE_SIDE].values[pair.at[SP_DENSE_SIDE]],
+                     region->degrees[SP_EXPERT_SIDE].values[pair.at[SP_EXPERT_SIDE]], *option};
+}
+
+void sp_region_free(sp_region *region);
+
+#endif

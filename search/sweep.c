@@ -1,0 +1,189 @@
+#include "search/sweep.h"
+
+#include "search/heap.h"
+#include "search/rows.h"
+#include "search/size.h"
+
+/* Fewer plans are done before another thread has started. */
+static const double plans_per_thread = 2e4;
+
+static bool read_count(const char **text, int *count)
+{
+    const char *start = *text;
+    for (*count = 0; **text >= '0' && **text <= '9' && *count <= SP_MAX_SHARDS; (*text)++)
+        *count = *count * 10 + (**text - '0');
+    return *text != start;
+}
+
+static sp_status read_shard(const sp_inputs *in, sp_sweep *sweep, sp_error *err)
+{
+    const char *text = sp_inputs_text(in, SP_SET_SHARD);
+    const char *at = text;
+    if (*text == '\0')
+        return SP_OK;
+    if (read_count(&at, &sweep->shard) && *at++ == '/' && read_count(&at, &sweep->n_shards) && *at == '\0' &&
+        sweep->shard < sweep->n_shards && sweep->n_shards <= SP_MAX_SHARDS)
+        return SP_OK;
+    return SP_REFUSE(err, "shard: must be K/N, with K from 0 to N - 1 and N up to %d, got \"%.*s\"",
+                     SP_MAX_SHARDS, SP_NUMBER_SIZE, text);
+}
+
+static sp_status read_goal(const sp_inputs *in, const sp_job *job, sp_goal *goal, sp_sweep *sweep,
+                           sp_error *err)
+{
+    SP_TRY(sp_goal_build(in, job, goal, err));
+    sweep->n_objectives = goal->n_objectives;
+    for (int i = 0; i < goal->n_objectives; i++)
+        sweep->objectives[i] = (sp_objective){goal->objectives[i].column, goal->objectives[i].scale < 0};
+    return SP_OK;
+}
+
+static void warn_of_split_nodes(const sp_inputs *in, const sp_job *job, sp_notes *notes)
+{
+    const int node_size = job->cluster.node_size;
+    int n_spans = 0;
+    const sp_span *spans = sp_inputs_spans(in, SP_SET_CARDS, &n_spans);
+    for (int i = 0; i < n_spans; i++) {
+        const int cards = (int)spans[i].first;
+        if (!spans[i].is_range && cards % node_size != 0 && node_size % cards != 0) {
+            sp_note(notes, SP_WARNING, "cards: %d splits a node of %d", cards, node_size);
+            return;
+        }
+    }
+}
+
+static sp_status sweep_space(sp_survey *survey, sp_sweep *sweep, sp_error *err)
+{
+    double plans = 0;
+    SP_TRY(sp_check_size(survey, &plans, err));
+    survey->control.n_threads = (int)sp_min(survey->control.n_threads, 1 + plans / plans_per_thread);
+    sp_findings findings;
+    sp_status status = sp_survey_run(survey, &findings, err);
+    if (status == SP_OK) {
+        sweep->counts = findings.counts;
+        sweep->most_cards = survey->cards[survey->n_cards - 1];
+        sweep->most_valid_cards = findings.most_valid_cards;
+        sweep->has_closest = findings.has_closest;
+        sweep->closest = findings.closest;
+        status = sp_order_rows(survey->goal, &findings.kept, &findings.unfit, sweep, err);
+    }
+    sp_findings_free(&findings);
+    return status;
+}
+
+sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control,
+                       sp_sweep *sweep, sp_notes *notes, sp_error *err)
+{
+    *sweep = (sp_sweep){0};
+    sp_goal goal;
+    sp_space space;
+    sp_survey survey = {.space = &space, .goal = &goal, .purpose = SP_KEEP_ROWS, .control = *control};
+    SP_TRY(read_goal(in, job, &goal, sweep, err));
+    SP_TRY(read_shard(in, sweep, err));
+    SP_TRY(sp_choose_kernel(in, &survey.kernel, err));
+    warn_of_split_nodes(in, job, notes);
+    sp_status status = sp_space_build(in, job, &space, err);
+    if (status == SP_OK) {
+        survey.cards = space.cards.items;
+        survey.n_cards = space.cards.count;
+        survey.part = (sp_part){(uint64_t)sweep->shard, sweep->n_shards > 0 ? (uint64_t)sweep->n_shards : 1};
+        status = sweep_space(&survey, sweep, err);
+    }
+    sp_space_free(&space);
+    return status;
+}
+
+/* `stages` holds those of `previous`, which is NULL at first. */
+static void estimate_next(const sp_job *job, const sp_goal *goal, const sp_plan *plan, const sp_plan *previous,
+                          sp_stages *stages, sp_estimate *estimate)
+{
+    const sp_frame *frame = &plan->frame;
+    if (!previous || previous->frame.pp != frame->pp || previous->frame.pp_chunks != frame->pp_chunks)
+        sp_stages_of(job, frame->pp, frame->pp_chunks, stages);
+    sp_estimate_groups(job, plan, stages, goal->groups, estimate);
+}
+
+sp_status sp_sweep_merge(const sp_inputs *in, const sp_job *job, const sp_plan *plans, size_t n_plans,
+                         sp_sweep *sweep, sp_error *err)
+{
+    sp_goal goal;
+    SP_TRY(read_goal(in, job, &goal, sweep, err));
+    sp_pool fitting = {0};
+    sp_pool unfit = {0};
+    sp_stages stages;
+    bool has_room = true;
+    for (size_t i = 0; i < n_plans && has_room; i++) {
+        sp_estimate estimate;
+        estimate_next(job, &goal, &plans[i], i > 0 ? &plans[i - 1] : NULL, &stages, &estimate);
+        const sp_point point = sp_goal_point(&goal, &estimate);
+        const sp_entry entry = {plans[i], sp_key_of(goal.throughput, estimate.values[SP_COL_TOKENS_PER_S])};
+        has_room = sp_pool_add(estimate.values[SP_COL_FITS] != 0 ? &fitting : &unfit, &point, &entry, 1);
+    }
+    const sp_status status =
+        has_room ? sp_order_rows(&goal, &fitting, &unfit, sweep, err) : SP_OUT_OF_MEMORY(err);
+    sp_pool_free(&fitting);
+    sp_pool_free(&unfit);
+    return status;
+}
+
+/* The index after the last row of a rank, or of the nearest one before it. */
+static size_t end_of_rank(const sp_sweep *sweep, int rank)
+{
+    size_t first = 0;
+    for (size_t end = sweep->n_rows; first < end;) {
+        const size_t middle = first + (end - first) / 2;
+        if (sweep->rows[middle].rank != 0 && sweep->rows[middle].rank <= rank)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+static bool front_dominates(const sp_job *job, const sp_goal *goal, const sp_sweep *sweep, int rank,
+                            const sp_point *point)
+{
+    const size_t first = end_of_rank(sweep, rank - 1);
+    const size_t end = end_of_rank(sweep, rank);
+    sp_stages stages;
+    for (size_t i = first; i < end; i++) {
+        sp_estimate estimate;
+        estimate_next(job, goal, &sweep->rows[i].plan, i > first ? &sweep->rows[i - 1].plan : NULL, &stages,
+                      &estimate);
+        const sp_point row = sp_goal_point(goal, &estimate);
+        if (sp_dominates(&row, point))
+            return true;
+        if (row.key[0] > point->key[0])
+            break;
+    }
+    return false;
+}
+
+sp_status sp_sweep_rank_of(const sp_inputs *in, const sp_job *job, const sp_sweep *sweep, const sp_plan *plan,
+                           int *rank, sp_error *err)
+{
+    sp_goal goal;
+    SP_TRY(sp_goal_build(in, job, &goal, err));
+    sp_estimate estimate;
+    sp_estimate_plan(job, plan, &estimate);
+    const sp_point point = sp_goal_point(&goal, &estimate);
+    /* The fronts that dominate a point are the first few, so bisection finds the first that does not. */
+    const size_t n_ranked = end_of_rank(sweep, SP_ALL);
+    int first = 1;
+    for (int end = n_ranked > 0 ? sweep->rows[n_ranked - 1].rank + 1 : 1; first < end;) {
+        const int middle = first + (end - first) / 2;
+        if (front_dominates(job, &goal, sweep, middle, &point))
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    *rank = goal.fronts == 0 || (uint32_t)first <= goal.fronts ? first : 0;
+    return SP_OK;
+}
+
+void sp_sweep_free(sp_sweep *sweep)
+{
+    sp_free(sweep->rows);
+    sweep->rows = NULL;
+    sweep->n_rows = 0;
+}
