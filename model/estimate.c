@@ -33,22 +33,37 @@ static void fill_ledgers(const context *c, const sp_stage *stage, sp_ledger ledg
                    &ledgers[SP_N_SIDES]);
 }
 
-static void itemise_memory(const context *c, const sp_stage *stage, int moment)
+/* Live tensors can peak at another moment than the allocator does. */
+static void itemise_memory(const context *c)
 {
-    double terms[SP_N_MOMENTS][SP_N_TERMS] = {0};
-    sp_ledger ledgers[] = {{.terms = terms}, {.terms = terms}, {.terms = terms}};
-    fill_ledgers(c, stage, ledgers);
-    for (int term = 0; term < SP_N_TERMS; term++)
-        c->values[SP_COL_WEIGHTS_GIB + term] = terms[moment][term] / SP_GIB;
+    double *values = c->values;
+    for (int i = 0; i < c->stages->count; i++) {
+        double terms[SP_N_MOMENTS][SP_N_TERMS] = {0};
+        sp_ledger ledgers[] = {{.terms = terms}, {.terms = terms}, {.terms = terms}};
+        fill_ledgers(c, &c->stages->items[i], ledgers);
+        for (int moment = 0; moment < sp_moment_count(c->job); moment++) {
+            double tensor_gib = 0;
+            for (int term = 0; term < SP_N_TERMS; term++)
+                tensor_gib += terms[moment][term] / SP_GIB;
+            if (tensor_gib <= values[SP_COL_TENSOR_GIB])
+                continue;
+            for (int term = 0; term < SP_N_TERMS; term++)
+                values[SP_COL_WEIGHTS_GIB + term] = terms[moment][term] / SP_GIB;
+            values[SP_COL_TENSOR_GIB] = tensor_gib;
+            values[SP_COL_PEAK_PHASE] = moment;
+            values[SP_COL_PEAK_STAGE] = c->stages->items[i].index;
+        }
+    }
+    /* Without slack the two are the same bytes, added in another order. */
+    if (c->job->accounting == SP_SHEET || values[SP_COL_TENSOR_GIB] > values[SP_COL_RESERVED_GIB])
+        values[SP_COL_TENSOR_GIB] = values[SP_COL_RESERVED_GIB];
 }
 
 static void estimate_memory(const context *c)
 {
     const sp_job *job = c->job;
     const sp_plan *plan = c->plan;
-    const sp_stage *fullest = c->stages->items;
-    int peak_moment = 0;
-    double tensor_bytes = 0, host_bytes = 0;
+    double reserved_bytes = 0, host_bytes = 0;
     for (int i = 0; i < c->stages->count; i++) {
         sp_ledger ledgers[SP_N_SIDES + 1] = {0};
         fill_ledgers(c, &c->stages->items[i], ledgers);
@@ -57,17 +72,13 @@ static void estimate_memory(const context *c)
         for (int moment = 0; moment < sp_moment_count(job); moment++) {
             const double bytes =
                 sp_held_bytes(ledgers[0].bytes[moment], ledgers[1].bytes[moment], ledgers[2].bytes[moment]);
-            if (bytes > tensor_bytes) {
-                tensor_bytes = bytes;
-                fullest = &c->stages->items[i];
-                peak_moment = moment;
-            }
+            reserved_bytes = sp_max(reserved_bytes, bytes);
         }
     }
     const double frame_buffer_bytes = sp_frame_buffer_bytes(job, &plan->frame);
     const double sides_buffer_bytes = sp_side_buffer_bytes(job, &plan->frame, SP_DENSE_SIDE, plan->fsdp) +
                                       sp_side_buffer_bytes(job, &plan->frame, SP_EXPERT_SIDE, plan->efsdp);
-    const double peak_bytes = sp_peak_bytes(job, tensor_bytes, frame_buffer_bytes, sides_buffer_bytes);
+    const double peak_bytes = sp_peak_bytes(job, reserved_bytes, frame_buffer_bytes, sides_buffer_bytes);
     const double margin_bytes = sp_margin_bytes(job, peak_bytes);
     const bool fits = sp_fits(job, peak_bytes, host_bytes);
 
@@ -78,14 +89,11 @@ static void estimate_memory(const context *c)
     values[SP_COL_MARGIN_GIB] = margin_bytes / SP_GIB;
     values[SP_COL_TIGHT] = fits && margin_bytes < job->constants.memory_error_frac * job->cluster.hbm_bytes;
     values[SP_COL_HOST_USED_GIB] = host_bytes / SP_GIB;
-    values[SP_COL_TENSOR_GIB] = tensor_bytes / SP_GIB;
-    values[SP_COL_RESERVED_GIB] = sp_reserved_bytes(job, tensor_bytes) / SP_GIB;
+    values[SP_COL_RESERVED_GIB] = reserved_bytes / SP_GIB;
     values[SP_COL_DEVICE_CONTEXT_GIB] = job->cluster.context_bytes / SP_GIB;
     values[SP_COL_COMM_BUFFER_GIB] = (frame_buffer_bytes + sides_buffer_bytes) / SP_GIB;
-    values[SP_COL_PEAK_PHASE] = peak_moment;
-    values[SP_COL_PEAK_STAGE] = fullest->index;
     if (wanted(c, SP_COLUMNS_MEMORY))
-        itemise_memory(c, fullest, peak_moment);
+        itemise_memory(c);
 }
 
 typedef struct {

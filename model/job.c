@@ -181,6 +181,7 @@ static unsigned job_features(const sp_job *job)
 sp_status sp_job_build(sp_inputs *in, sp_job *job, sp_notes *notes, sp_error *err)
 {
     SP_TRY(sp_resolve_inputs(in, notes, err));
+    SP_TRY(sp_arch_settle(in, notes, err));
     *job = (sp_job){
         .accounting = (sp_accounting)sp_inputs_number(in, SP_SET_ACCOUNTING),
         .framework = &sp_frameworks[(int)sp_inputs_number(in, SP_SET_FRAMEWORK)],
