@@ -1,5 +1,6 @@
 /* The fewest cards that fit (sweep.h). Fitting is not monotone in the count, since a count's divisors decide
- * its plans. So counts rich in divisors are probed for any that fits, and then every smaller count is tried. */
+ * its plans. So counts rich in divisors are probed for any that fits, and then every smaller count is tried.
+ */
 #include "search/heap.h"
 #include "search/survey.h"
 

@@ -113,7 +113,8 @@ static sp_status read_condition(char *item, const sp_job *job, sp_goal *goal, sp
     sp_column_id column;
     SP_TRY(find_column(trimmed(item), job, goal, &column, err));
     double bound = sp_same_name(number, "true");
-    const bool is_word = sp_columns[column].type == SP_COLUMN_FLAG && (bound == 1 || sp_same_name(number, "false"));
+    const bool is_word =
+        sp_columns[column].type == SP_COLUMN_FLAG && (bound == 1 || sp_same_name(number, "false"));
     if (!is_word && sp_number_parse(number, SP_TYPED, SP_PLAIN_NUMBER, &bound, err) != SP_OK) {
         sp_error_prefix(err, "%s", sp_columns[column].name);
         return SP_BAD_INPUT;
@@ -137,9 +138,9 @@ sp_status sp_goal_build(const sp_inputs *in, const sp_job *job, sp_goal *goal, s
     return read_list(in, SP_SET_REQUIRE, read_condition, job, goal, err);
 }
 
-sp_point sp_goal_point(const sp_goal *goal, const sp_estimate *estimate)
+sp_score sp_goal_point(const sp_goal *goal, const sp_estimate *estimate)
 {
-    sp_point point = {{0}};
+    sp_score point = {{0}};
     for (int i = 0; i < goal->n_objectives; i++)
         point.key[i] = sp_key_of(goal->objectives[i], estimate->values[goal->objectives[i].column]);
     return point;

@@ -2,10 +2,10 @@
 #ifndef SP_SEARCH_GOAL_H
 #define SP_SEARCH_GOAL_H
 
-#include "search/pareto/point.h"
+#include "search/pareto/score.h"
 #include "search/sweep.h"
 
-/* Turns a column's value into a key of an sp_point. */
+/* Turns a column's value into a key of an sp_score. */
 typedef struct {
     sp_column_id column;
     double scale; /* of the column's decimals, negated where more is better */
@@ -35,7 +35,7 @@ SP_INLINE double sp_key_of(sp_measure measure, double value)
     return sp_printed_units(value, measure.scale);
 }
 
-sp_point sp_goal_point(const sp_goal *goal, const sp_estimate *estimate);
+sp_score sp_goal_point(const sp_goal *goal, const sp_estimate *estimate);
 
 bool sp_goal_is_met(const sp_goal *goal, const sp_estimate *estimate);
 

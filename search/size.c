@@ -5,7 +5,8 @@ enum { SAMPLED_COUNTS = 64, FRAME_THINNING = 32 };
 /* Up to this many plans, counting the rows exactly takes about a second. */
 static const double countable_plans = 5e8;
 
-static const char narrowing[] = "narrow cards or raise cards_step, or pin an axis or list fewer of its values";
+static const char narrowing[] =
+    "narrow cards or raise cards_step, or pin an axis or list fewer of its values";
 
 /* Counts a sample of the frames of a sample of the card counts. *weight is how many plans each stands for. */
 static sp_status take_sample(sp_survey survey, sp_counts *counts, double *weight, sp_error *err)
@@ -45,15 +46,16 @@ static sp_status check_rows(sp_survey survey, double plans, sp_error *err)
     const bool exactly = plans <= countable_plans;
     survey.purpose = SP_COUNT_FITTING;
     survey.kernel = SP_KERNEL_AUTO;
-    const sp_status status =
-        exactly ? sp_survey_run(&survey, &findings, err) : take_sample(survey, &findings.counts, &weight, err);
+    const sp_status status = exactly ? sp_survey_run(&survey, &findings, err)
+                                     : take_sample(survey, &findings.counts, &weight, err);
     const double rows = count_rows(survey.goal, &findings.counts) * weight;
     sp_findings_free(&findings);
     if (status != SP_OK || rows <= (exactly ? 1.0 : 2.0) * SP_MAX_KEPT_ROWS)
         return status;
     return SP_REFUSE(err, "the result would have %s%.0f rows, and the limit is %d; %s, %s",
                      exactly ? "" : "about ", rows, SP_MAX_KEPT_ROWS,
-                     survey.goal->include_unfit ? "leave out include_unfit" : "set fronts or require", narrowing);
+                     survey.goal->include_unfit ? "leave out include_unfit" : "set fronts or require",
+                     narrowing);
 }
 
 /* The caller's progress has not begun, but it may already want to stop. */
@@ -75,10 +77,11 @@ sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err)
     SP_TRY(take_sample(counting, &counts, &weight, err));
     *plans = (double)counts.plans * weight;
     if (*plans > SP_MAX_PLANS)
-        return SP_REFUSE(err,
-                         "the space has about %.2g plans, and the limit of one sweep is %.2g; %s, or divide it "
-                         "with shard",
-                         *plans, SP_MAX_PLANS, narrowing);
+        return SP_REFUSE(
+            err,
+            "the space has about %.2g plans, and the limit of one sweep is %.2g; %s, or divide it "
+            "with shard",
+            *plans, SP_MAX_PLANS, narrowing);
     const bool keeps_all = survey->goal->fronts == 0 || survey->goal->include_unfit;
     return keeps_all && *plans > SP_MAX_KEPT_ROWS / 2.0 ? check_rows(counting, *plans, err) : SP_OK;
 }

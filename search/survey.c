@@ -79,7 +79,8 @@ static void run_frame(worker *self, const sp_frame *frame)
 {
     const sp_survey *survey = self->crew->survey;
     sp_harvest *harvest = &self->harvest;
-    if (!sp_region_fill(&self->region, survey->space, frame, &self->walk.divisors, harvest->counts.rejected)) {
+    if (!sp_region_fill(&self->region, survey->space, frame, &self->walk.divisors,
+                        harvest->counts.rejected)) {
         harvest->out_of_memory = true;
         return;
     }
@@ -171,10 +172,11 @@ static sp_status gather(worker **workers, int n_workers, sp_findings *findings, 
     if (all->status == SP_STOPPED)
         return SP_FAIL(err, SP_STOPPED, "the sweep was stopped");
     if (all->status == SP_BAD_INPUT)
-        return SP_REFUSE(err,
-                         "the result has more than %d rows, which is the limit; lower fronts, add a condition "
-                         "with require, or narrow cards or an axis",
-                         SP_MAX_KEPT_ROWS);
+        return SP_REFUSE(
+            err,
+            "the result has more than %d rows, which is the limit; lower fronts, add a condition "
+            "with require, or narrow cards or an axis",
+            SP_MAX_KEPT_ROWS);
     sp_harvest *total = &workers[0]->harvest;
     for (int i = 1; i < n_workers && all->status == SP_OK; i++)
         sp_harvest_take(total, &workers[i]->harvest);

@@ -94,8 +94,8 @@ sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_co
 }
 
 /* `stages` holds those of `previous`, which is NULL at first. */
-static void estimate_next(const sp_job *job, const sp_goal *goal, const sp_plan *plan, const sp_plan *previous,
-                          sp_stages *stages, sp_estimate *estimate)
+static void estimate_next(const sp_job *job, const sp_goal *goal, const sp_plan *plan,
+                          const sp_plan *previous, sp_stages *stages, sp_estimate *estimate)
 {
     const sp_frame *frame = &plan->frame;
     if (!previous || previous->frame.pp != frame->pp || previous->frame.pp_chunks != frame->pp_chunks)
@@ -115,7 +115,7 @@ sp_status sp_sweep_merge(const sp_inputs *in, const sp_job *job, const sp_plan *
     for (size_t i = 0; i < n_plans && has_room; i++) {
         sp_estimate estimate;
         estimate_next(job, &goal, &plans[i], i > 0 ? &plans[i - 1] : NULL, &stages, &estimate);
-        const sp_point point = sp_goal_point(&goal, &estimate);
+        const sp_score point = sp_goal_point(&goal, &estimate);
         const sp_entry entry = {plans[i], sp_key_of(goal.throughput, estimate.values[SP_COL_TOKENS_PER_S])};
         has_room = sp_pool_add(estimate.values[SP_COL_FITS] != 0 ? &fitting : &unfit, &point, &entry, 1);
     }
@@ -141,7 +141,7 @@ static size_t end_of_rank(const sp_sweep *sweep, int rank)
 }
 
 static bool front_dominates(const sp_job *job, const sp_goal *goal, const sp_sweep *sweep, int rank,
-                            const sp_point *point)
+                            const sp_score *point)
 {
     const size_t first = end_of_rank(sweep, rank - 1);
     const size_t end = end_of_rank(sweep, rank);
@@ -150,7 +150,7 @@ static bool front_dominates(const sp_job *job, const sp_goal *goal, const sp_swe
         sp_estimate estimate;
         estimate_next(job, goal, &sweep->rows[i].plan, i > first ? &sweep->rows[i - 1].plan : NULL, &stages,
                       &estimate);
-        const sp_point row = sp_goal_point(goal, &estimate);
+        const sp_score row = sp_goal_point(goal, &estimate);
         if (sp_dominates(&row, point))
             return true;
         if (row.key[0] > point->key[0])
@@ -166,7 +166,7 @@ sp_status sp_sweep_rank_of(const sp_inputs *in, const sp_job *job, const sp_swee
     SP_TRY(sp_goal_build(in, job, &goal, err));
     sp_estimate estimate;
     sp_estimate_plan(job, plan, &estimate);
-    const sp_point point = sp_goal_point(&goal, &estimate);
+    const sp_score point = sp_goal_point(&goal, &estimate);
     /* The fronts that dominate a point are the first few, so bisection finds the first that does not. */
     const size_t n_ranked = end_of_rank(sweep, SP_ALL);
     int first = 1;

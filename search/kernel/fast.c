@@ -139,7 +139,7 @@ static void time_lanes(sp_fast_kernel *kernel, int n_live)
 
 static bool all_are_beaten(sp_fast_kernel *kernel, sp_price least)
 {
-    sp_point best = {{0}};
+    sp_score best = {{0}};
     for (int i = 0; i < kernel->goal->n_objectives; i++)
         best.key[i] = sp_least_key(kernel->goal->objectives[i], &kernel->basis, least);
     return kernel->harvest->counts_only || sp_sieve_beats(&kernel->harvest->sieve, &best);
@@ -148,7 +148,8 @@ static bool all_are_beaten(sp_fast_kernel *kernel, sp_price least)
 static bool all_fail_a_limit(const sp_fast_kernel *kernel, sp_price least)
 {
     for (int i = 0; i < kernel->goal->n_limits; i++)
-        if (sp_least_key(kernel->goal->limits[i].measure, &kernel->basis, least) > kernel->goal->limits[i].most)
+        if (sp_least_key(kernel->goal->limits[i].measure, &kernel->basis, least) >
+            kernel->goal->limits[i].most)
             return true;
     return false;
 }
@@ -174,7 +175,7 @@ static void sift_lanes(sp_fast_kernel *kernel)
     for (int i = 0; i < lanes->count; i++) {
         if (lanes->live[i] == 0)
             continue;
-        sp_point point = {{0}};
+        sp_score point = {{0}};
         for (int row = 0; row < n_keys; row++)
             point.key[row] = lanes->keys[row][i];
         if (sp_sieve_beats(sieve, &point))

@@ -12,7 +12,7 @@ void sp_harvest_near_miss(sp_harvest *harvest, const sp_plan *plan, double exces
     harvest->closest = *plan;
 }
 
-void sp_harvest_keep(sp_harvest *harvest, const sp_plan *plan, const sp_point *point, double tokens_per_s)
+void sp_harvest_keep(sp_harvest *harvest, const sp_plan *plan, const sp_score *point, double tokens_per_s)
 {
     const sp_entry entry = {*plan, sp_key_of(harvest->goal->throughput, tokens_per_s)};
     if (!harvest->out_of_memory && !sp_sieve_add(&harvest->sieve, point, &entry))
@@ -25,14 +25,14 @@ void sp_harvest_fitting(sp_harvest *harvest, const sp_estimate *estimate)
         harvest->counts.filtered++;
         return;
     }
-    const sp_point point = sp_goal_point(harvest->goal, estimate);
+    const sp_score point = sp_goal_point(harvest->goal, estimate);
     if (!harvest->counts_only && !sp_sieve_beats(&harvest->sieve, &point))
         sp_harvest_keep(harvest, &estimate->plan, &point, estimate->values[SP_COL_TOKENS_PER_S]);
 }
 
 static void keep_unfit(sp_harvest *harvest, const sp_estimate *estimate)
 {
-    const sp_point point = sp_goal_point(harvest->goal, estimate);
+    const sp_score point = sp_goal_point(harvest->goal, estimate);
     const sp_entry entry = {estimate->plan,
                             sp_key_of(harvest->goal->throughput, estimate->values[SP_COL_TOKENS_PER_S])};
     if (!harvest->counts_only && !sp_pool_add(&harvest->unfit, &point, &entry, 1))

@@ -46,7 +46,7 @@ void sp_harvest_fitting(sp_harvest *harvest, const sp_estimate *estimate);
 void sp_harvest_estimate(sp_harvest *harvest, const sp_estimate *estimate);
 
 /* Keeps a plan that the sieve does not beat. */
-void sp_harvest_keep(sp_harvest *harvest, const sp_plan *plan, const sp_point *point, double tokens_per_s);
+void sp_harvest_keep(sp_harvest *harvest, const sp_plan *plan, const sp_score *point, double tokens_per_s);
 
 /* Empties another thread's harvest into this one, whose sieve is then a pool to rank and no longer a filter.
  */

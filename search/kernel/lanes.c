@@ -53,8 +53,8 @@ SP_INLINE sp_fit_counts weigh(const sp_memory_task *shared, sp_lanes *restrict l
     return (sp_fit_counts){count_ones(lanes->live, lanes), count_ones(over_hbm, lanes)};
 }
 
-SP_INLINE void add_sharding(const sp_time_task *task, const sp_load *load, sp_unit unit, const sp_lanes *lanes,
-                            double *restrict sharding_s)
+SP_INLINE void add_sharding(const sp_time_task *task, const sp_load *load, sp_unit unit,
+                            const sp_lanes *lanes, double *restrict sharding_s)
 {
     const double *gather_s = row_of(task->sides, SP_ROW_GATHER + (int)unit, lanes);
     const double *scatter_s = row_of(task->sides, SP_ROW_SCATTER + (int)unit, lanes);
@@ -95,8 +95,8 @@ SP_INLINE double key_of_lane(sp_measure measure, const sp_basis *basis, const sp
     return sp_key_of(measure, sp_quick_value(measure.column, basis, price));
 }
 
-SP_INLINE void score_column(sp_column_id column, double scale, const sp_basis *basis, sp_lanes *restrict lanes,
-                            int row)
+SP_INLINE void score_column(sp_column_id column, double scale, const sp_basis *basis,
+                            sp_lanes *restrict lanes, int row)
 {
     EACH_LANE (i, lanes)
         lanes->keys[row][i] = key_of_lane((sp_measure){column, scale}, basis, lanes, i);
@@ -124,7 +124,7 @@ SP_INLINE int limit(double most, sp_lanes *lanes)
     return count_ones(lanes->live, lanes);
 }
 
-SP_INLINE int cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)
+SP_INLINE int cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)
 {
     /* Dominated: behind in some key, and ahead in none. */
     double behind[SP_MAX_LANES];
@@ -133,7 +133,8 @@ SP_INLINE int cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)
     for (int row = 0; row < n_keys; row++) {
         const double key = point->key[row];
         EACH_LANE (i, lanes)
-            behind[i] += (lanes->keys[row][i] > key ? 1.0 : 0) - (lanes->keys[row][i] < key ? SP_POINT_SIZE : 0.0);
+            behind[i] +=
+                (lanes->keys[row][i] > key ? 1.0 : 0) - (lanes->keys[row][i] < key ? SP_SCORE_SIZE : 0.0);
     }
     EACH_LANE (i, lanes)
         lanes->live[i] = behind[i] > 0 ? 0 : lanes->live[i];
@@ -147,7 +148,7 @@ SP_INLINE int cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)
     }                                                                                                        \
     target static void name##_time(const sp_time_task *task, sp_lanes *restrict lanes)                       \
     {                                                                                                        \
-        time_steps(task, lanes);                                                                                   \
+        time_steps(task, lanes);                                                                             \
     }                                                                                                        \
     target static void name##_score(sp_measure measure, const sp_basis *basis, sp_lanes *restrict lanes,     \
                                     int row)                                                                 \
@@ -158,7 +159,7 @@ SP_INLINE int cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)
     {                                                                                                        \
         return limit(most, lanes);                                                                           \
     }                                                                                                        \
-    target static int name##_cut(const sp_point *point, int n_keys, sp_lanes *restrict lanes)                \
+    target static int name##_cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)                \
     {                                                                                                        \
         return cut(point, n_keys, lanes);                                                                    \
     }                                                                                                        \

@@ -65,7 +65,7 @@ typedef struct {
     /* Ends the lanes whose key in row 0 is above `most`, and returns how many stay live. */
     int (*limit)(double most, sp_lanes *lanes);
     /* Ends the lanes whose first n_keys rows the point dominates, and returns how many stay live. */
-    int (*cut)(const sp_point *point, int n_keys, sp_lanes *lanes);
+    int (*cut)(const sp_score *point, int n_keys, sp_lanes *lanes);
 } sp_lane_code;
 
 /* The loops compiled for an instruction set, the widest for auto; NULL when this CPU lacks it. */

@@ -1,5 +1,5 @@
-/* What the two sides of a region cost. Each figure is worked out when it is first needed, once for its degree,
- * and then laid out as lanes for a batch of pairs. */
+/* What the two sides of a region cost. Each figure is worked out when it is first needed, once for its
+ * degree, and then laid out as lanes for a batch of pairs. */
 #ifndef SP_SEARCH_KERNEL_SIDES_H
 #define SP_SEARCH_KERNEL_SIDES_H
 

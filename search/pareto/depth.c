@@ -59,7 +59,7 @@ static void compare_pairs(const workspace *work, run settled, sp_grid_point *poi
     for (size_t i = 0; i < settled.count; i++) {
         const sp_grid_point *other = &settled.points[i];
         uint32_t dominates = 1;
-        for (int axis = 0; axis < SP_POINT_SIZE; axis++)
+        for (int axis = 0; axis < SP_SCORE_SIZE; axis++)
             dominates &= other->at[axis] <= point->at[axis];
         const uint32_t behind = dominates * (other->depth + 1);
         depth = behind > depth ? behind : depth;

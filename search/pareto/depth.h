@@ -2,7 +2,7 @@
 #ifndef SP_SEARCH_PARETO_DEPTH_H
 #define SP_SEARCH_PARETO_DEPTH_H
 
-#include "search/pareto/point.h"
+#include "search/pareto/score.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +10,7 @@
 /* at[0] is the position in lexicographic order; the other coordinates number an objective's distinct values
  * from 0. One point then dominates another when no coordinate of it is larger. */
 typedef struct {
-    uint32_t at[SP_POINT_SIZE];
+    uint32_t at[SP_SCORE_SIZE];
     uint32_t depth; /* the longest chain of points that dominate it: 0 on the front */
 } sp_grid_point;
 

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-bool sp_pool_add(sp_pool *pool, const sp_point *points, const sp_entry *entries, size_t count)
+bool sp_pool_add(sp_pool *pool, const sp_score *points, const sp_entry *entries, size_t count)
 {
     if (count == 0)
         return true;
     const size_t needed = pool->count + count;
-    sp_point *all_points = sp_grow(pool->points, &pool->point_capacity, needed, sizeof *points);
+    sp_score *all_points = sp_grow(pool->points, &pool->point_capacity, needed, sizeof *points);
     if (!all_points)
         return false;
     pool->points = all_points;

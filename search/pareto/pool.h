@@ -3,7 +3,7 @@
 #define SP_SEARCH_PARETO_POOL_H
 
 #include "model/plan.h"
-#include "search/pareto/point.h"
+#include "search/pareto/score.h"
 
 typedef struct {
     sp_plan plan;
@@ -13,12 +13,12 @@ typedef struct {
 /* All zeros is an empty pool. */
 typedef struct {
     size_t count, point_capacity, entry_capacity;
-    sp_point *points;
+    sp_score *points;
     sp_entry *entries;
 } sp_pool;
 
 /* Returns false, leaving the pool as it was, when out of memory. */
-bool sp_pool_add(sp_pool *pool, const sp_point *points, const sp_entry *entries, size_t count);
+bool sp_pool_add(sp_pool *pool, const sp_score *points, const sp_entry *entries, size_t count);
 
 /* Empties `from` into `pool`. On failure both are as they were. */
 bool sp_pool_take(sp_pool *pool, sp_pool *from);

@@ -10,12 +10,12 @@
 typedef struct {
     size_t count;
     uint32_t *order;
-    bool *ties_previous; /* by place in the order */
-    uint32_t (*places)[SP_POINT_SIZE]; /* by index of the point */
-    uint32_t last_place[SP_POINT_SIZE];
+    bool *ties_previous;               /* by place in the order */
+    uint32_t (*places)[SP_SCORE_SIZE]; /* by index of the point */
+    uint32_t last_place[SP_SCORE_SIZE];
 } sorted_points;
 
-static bool varies(const sp_point *points, size_t count, int objective)
+static bool varies(const sp_score *points, size_t count, int objective)
 {
     for (size_t i = 1; i < count; i++)
         if (points[i].key[objective] != points[0].key[objective])
@@ -23,7 +23,7 @@ static bool varies(const sp_point *points, size_t count, int objective)
     return false;
 }
 
-static void sort_by_objective(const sp_point *points, int objective, sp_keyed *room, sorted_points *sorted)
+static void sort_by_objective(const sp_score *points, int objective, sp_keyed *room, sorted_points *sorted)
 {
     const size_t count = sorted->count;
     for (size_t i = 0; i < count; i++)
@@ -39,7 +39,7 @@ static void sort_by_objective(const sp_point *points, int objective, sp_keyed *r
 }
 
 /* The caller frees the result with free_sorted, also after a failure. */
-static bool sort_points(const sp_point *points, size_t count, sorted_points *sorted)
+static bool sort_points(const sp_score *points, size_t count, sorted_points *sorted)
 {
     *sorted = (sorted_points){.count = count};
     sorted->order = sp_alloc(count, sizeof *sorted->order);
@@ -52,12 +52,13 @@ static bool sort_points(const sp_point *points, size_t count, sorted_points *sor
     }
     for (size_t i = 0; i < count; i++)
         sorted->order[i] = (uint32_t)i;
-    for (int objective = SP_POINT_SIZE - 1; objective >= 0; objective--)
+    for (int objective = SP_SCORE_SIZE - 1; objective >= 0; objective--)
         if (varies(points, count, objective))
             sort_by_objective(points, objective, room, sorted);
     sp_free(room);
     for (size_t i = 1; i < count; i++)
-        sorted->ties_previous[i] = memcmp(sorted->places[sorted->order[i]], sorted->places[sorted->order[i - 1]], sizeof *sorted->places) == 0;
+        sorted->ties_previous[i] = memcmp(sorted->places[sorted->order[i]],
+                                          sorted->places[sorted->order[i - 1]], sizeof *sorted->places) == 0;
     return true;
 }
 
@@ -70,10 +71,10 @@ static void free_sorted(sorted_points *sorted)
 
 /* Lists the objectives that vary: the leading one, which the order stands for, and then the others by falling
  * number of values, since the last is split first and few values end the splitting soon. */
-static int choose_axes(const sorted_points *sorted, int axes[SP_POINT_SIZE])
+static int choose_axes(const sorted_points *sorted, int axes[SP_SCORE_SIZE])
 {
     int count = 0;
-    for (int objective = 0; objective < SP_POINT_SIZE; objective++) {
+    for (int objective = 0; objective < SP_SCORE_SIZE; objective++) {
         if (sorted->last_place[objective] == 0)
             continue;
         int at = count++;
@@ -90,7 +91,7 @@ static bool find_ranks(const sorted_points *sorted, uint32_t fronts, uint32_t *r
     sp_grid_point *grid = sp_alloc(sorted->count, sizeof *grid);
     if (!grid)
         return false;
-    int axes[SP_POINT_SIZE];
+    int axes[SP_SCORE_SIZE];
     const int axis_count = choose_axes(sorted, axes);
     uint32_t distinct = 0;
     for (size_t i = 0; i < sorted->count; i++) {
@@ -131,7 +132,7 @@ static sp_ranked *order_by_rank(const sorted_points *sorted, const uint32_t *ran
     return ranked;
 }
 
-sp_ranked *sp_rank(const sp_point *points, size_t count, uint32_t fronts, size_t *kept)
+sp_ranked *sp_rank(const sp_score *points, size_t count, uint32_t fronts, size_t *kept)
 {
     if (fronts == 0 || fronts > count)
         fronts = (uint32_t)count;
@@ -145,7 +146,7 @@ sp_ranked *sp_rank(const sp_point *points, size_t count, uint32_t fronts, size_t
     return ranked;
 }
 
-sp_ranked *sp_sort_points(const sp_point *points, size_t count)
+sp_ranked *sp_sort_points(const sp_score *points, size_t count)
 {
     sorted_points sorted;
     sp_ranked *listed = sort_points(points, count, &sorted) ? sp_alloc(count, sizeof *listed) : NULL;

@@ -12,7 +12,7 @@ static bool has_recent(const sp_sieve *sieve)
     return sieve->fronts > 0 && sieve->fronts <= SP_RECENT_LAYERS;
 }
 
-static const sp_point *find_in_layer(const sp_layer *layer, const sp_point *point)
+static const sp_score *find_in_layer(const sp_layer *layer, const sp_score *point)
 {
     for (int i = layer->count - 1; i >= 0; i--)
         if (sp_dominates(&layer->points[i], point))
@@ -20,9 +20,10 @@ static const sp_point *find_in_layer(const sp_layer *layer, const sp_point *poin
     return NULL;
 }
 
-bool sp_sieve_search(sp_sieve *sieve, const sp_point *point)
+bool sp_sieve_search(sp_sieve *sieve, const sp_score *point)
 {
-    const sp_point *found = has_recent(sieve) ? find_in_layer(&sieve->recent[sieve->fronts - 1], point) : NULL;
+    const sp_score *found =
+        has_recent(sieve) ? find_in_layer(&sieve->recent[sieve->fronts - 1], point) : NULL;
     if (!found)
         found = sp_fence_find(&sieve->fence, point);
     if (!found)
@@ -47,13 +48,13 @@ static void push_into(sp_layer *layer, sp_layer *moving)
     }
     if (staying + moving->count > SP_LAYER_POINTS)
         staying = SP_LAYER_POINTS - moving->count;
-    memcpy(layer->points + staying, moving->points, (size_t)moving->count * sizeof(sp_point));
+    memcpy(layer->points + staying, moving->points, (size_t)moving->count * sizeof(sp_score));
     layer->count = staying + moving->count;
-    memcpy(moving->points, pushed.points, (size_t)pushed.count * sizeof(sp_point));
+    memcpy(moving->points, pushed.points, (size_t)pushed.count * sizeof(sp_score));
     moving->count = pushed.count;
 }
 
-static bool holds(const sp_layer *layer, const sp_point *point)
+static bool holds(const sp_layer *layer, const sp_score *point)
 {
     for (int i = layer->count - 1; i >= 0; i--)
         if (sp_no_worse(&layer->points[i], point) && sp_no_worse(point, &layer->points[i]))
@@ -61,7 +62,7 @@ static bool holds(const sp_layer *layer, const sp_point *point)
     return false;
 }
 
-static void add_recent(sp_sieve *sieve, const sp_point *point)
+static void add_recent(sp_sieve *sieve, const sp_score *point)
 {
     uint32_t depth = 0;
     for (uint32_t beyond = sieve->fronts - 1; depth < beyond;) {
@@ -85,7 +86,7 @@ static bool raise_fence(sp_sieve *sieve, const sp_ranked *ranked, size_t count)
     size_t first = count;
     while (first > 0 && ranked[first - 1].rank == sieve->fronts)
         first--;
-    sp_point *posts = sp_alloc(count - first, sizeof *posts);
+    sp_score *posts = sp_alloc(count - first, sizeof *posts);
     if (!posts)
         return false;
     size_t n_posts = 0;
@@ -123,7 +124,7 @@ static bool rank_kept(sp_sieve *sieve)
     return done;
 }
 
-bool sp_sieve_add(sp_sieve *sieve, const sp_point *point, const sp_entry *entry)
+bool sp_sieve_add(sp_sieve *sieve, const sp_score *point, const sp_entry *entry)
 {
     if (!sp_pool_add(&sieve->kept, point, entry, 1))
         return false;

@@ -15,7 +15,7 @@ enum { SP_RECENT_LAYERS = 16, SP_LAYER_POINTS = 96 };
 
 typedef struct {
     int count;
-    sp_point points[SP_LAYER_POINTS];
+    sp_score points[SP_LAYER_POINTS];
 } sp_layer;
 
 /* Starts as all zeros but for `fronts`. */
@@ -26,19 +26,19 @@ typedef struct {
     sp_fence fence;
     sp_layer recent[SP_RECENT_LAYERS]; /* a point of layer j, from 0, has rank j + 1 or worse */
     bool has_witness;
-    sp_point witness; /* the last point that beat another: it is likely to beat the next too */
+    sp_score witness; /* the last point that beat another: it is likely to beat the next too */
 } sp_sieve;
 
-bool sp_sieve_search(sp_sieve *sieve, const sp_point *point);
+bool sp_sieve_search(sp_sieve *sieve, const sp_score *point);
 
 /* True only if the point, and so any that is no better, is beyond the fronts. A tie is not beaten. */
-SP_INLINE bool sp_sieve_beats(sp_sieve *sieve, const sp_point *point)
+SP_INLINE bool sp_sieve_beats(sp_sieve *sieve, const sp_score *point)
 {
     return sieve->has_witness && sp_dominates(&sieve->witness, point) ? true : sp_sieve_search(sieve, point);
 }
 
 /* Returns false when out of memory; the sieve can then only be freed. */
-bool sp_sieve_add(sp_sieve *sieve, const sp_point *point, const sp_entry *entry);
+bool sp_sieve_add(sp_sieve *sieve, const sp_score *point, const sp_entry *entry);
 
 /* A hint that the coming points have little to do with the latest. */
 void sp_sieve_forget_recent(sp_sieve *sieve);

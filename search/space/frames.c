@@ -77,8 +77,8 @@ static bool turn(int *at, int count)
 static void advance(sp_frame_walk *walk)
 {
     const sp_space *space = walk->space;
-    const bool has_zero1 = (space->job->framework->rules & SP_RULE_ZERO1) &&
-                           sp_values_allow(&space->dims[SP_DIM_FSDP], 1);
+    const bool has_zero1 =
+        (space->job->framework->rules & SP_RULE_ZERO1) && sp_values_allow(&space->dims[SP_DIM_FSDP], 1);
     if (!turn(&walk->at_ep, walk->ep.count) && !turn(&walk->at_cp, walk->cp.count) &&
         !turn(&walk->at_tp, walk->tp.count) && !turn(&walk->at_zero1, has_zero1 ? 2 : 1) &&
         !turn(&walk->at_chunks, count_chunks(space, walk->pp.values[walk->at_pp])))

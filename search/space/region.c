@@ -17,8 +17,8 @@ static void list_degrees(sp_region *region, const sp_space *space, sp_side side,
     const sp_job *job = space->job;
     const sp_frame *frame = &region->frame;
     const sp_values *allowed = &space->dims[side == SP_DENSE_SIDE ? SP_DIM_FSDP : SP_DIM_EFSDP];
-    const bool only_one = side == SP_DENSE_SIDE ? frame->zero1
-                                                : allowed->open && (frame->zero1 || !sp_has_experts(job));
+    const bool only_one =
+        side == SP_DENSE_SIDE ? frame->zero1 : allowed->open && (frame->zero1 || !sp_has_experts(job));
     const int cards = only_one ? 1 : side_cards(job, frame, side);
     sp_divisors *degrees = &region->degrees[side];
     int dividing = 0;

@@ -162,7 +162,8 @@ static sp_status list_dim(const sp_inputs *in, sp_dim dim, sp_space *space, sp_e
     const sp_span *spans = sp_inputs_spans(in, id, &n_spans);
     values->open = n_spans == 0;
     for (int i = 0; i < n_spans; i++)
-        if (spans[i].is_range && spans[i].last > sp_settings[id].most && sp_settings[id].type == SP_TYPE_WHOLE)
+        if (spans[i].is_range && spans[i].last > sp_settings[id].most &&
+            sp_settings[id].type == SP_TYPE_WHOLE)
             return SP_REFUSE(err, "%s: a range must end in a number", sp_settings[id].name);
     const bool listed = values->open ? list_open_values(space->job, dim, in->values[id].is_auto, values)
                                      : expand(spans, n_spans, 1, 0, SP_ALL, values);

@@ -42,8 +42,8 @@ sp_status sp_space_build(const sp_inputs *in, const sp_job *job, sp_space *space
 
 void sp_space_free(sp_space *space);
 
-/* Lists the card counts that the spans stand for, up to `most`, into zeroed values. The caller frees the items,
- * also after running out of memory, which returns false. */
+/* Lists the card counts that the spans stand for, up to `most`, into zeroed values. The caller frees the
+ * items, also after running out of memory, which returns false. */
 bool sp_list_counts(const sp_space *space, const sp_span *spans, int n_spans, int most, sp_values *counts);
 
 /* Sorts ascending, drops repeats, and returns how many are left. */

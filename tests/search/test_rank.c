@@ -7,10 +7,10 @@
 
 enum { MOST_POINTS = 700 };
 
-static bool beats(const sp_point *a, const sp_point *b)
+static bool beats(const sp_score *a, const sp_score *b)
 {
     int better = 0;
-    for (int i = 0; i < SP_POINT_SIZE; i++) {
+    for (int i = 0; i < SP_SCORE_SIZE; i++) {
         if (a->key[i] > b->key[i])
             return false;
         better += a->key[i] < b->key[i];
@@ -19,7 +19,7 @@ static bool beats(const sp_point *a, const sp_point *b)
 }
 
 /* The definition: a front is what nothing left dominates. */
-static void peel_fronts(const sp_point *points, size_t count, uint32_t *ranks)
+static void peel_fronts(const sp_score *points, size_t count, uint32_t *ranks)
 {
     memset(ranks, 0, count * sizeof *ranks);
     size_t ranked = 0;
@@ -37,11 +37,11 @@ static void peel_fronts(const sp_point *points, size_t count, uint32_t *ranks)
 }
 
 /* Few values give heavy ties; a third of the sets are anti-correlated. */
-static size_t random_points(uint64_t *seed, sp_point *points)
+static size_t random_points(uint64_t *seed, sp_score *points)
 {
     static const uint64_t value_counts[] = {1, 2, 3, 7, 40, 100000};
     const size_t count = random_below(seed, MOST_POINTS);
-    const int objectives = 1 + (int)random_below(seed, SP_POINT_SIZE);
+    const int objectives = 1 + (int)random_below(seed, SP_SCORE_SIZE);
     const bool opposed = random_below(seed, 3) == 0;
     memset(points, 0, count * sizeof *points);
     for (int k = 0; k < objectives; k++) {
@@ -55,11 +55,11 @@ static size_t random_points(uint64_t *seed, sp_point *points)
     return count;
 }
 
-static bool in_order(const sp_point *points, sp_ranked a, sp_ranked b)
+static bool in_order(const sp_score *points, sp_ranked a, sp_ranked b)
 {
     if (a.rank != b.rank)
         return a.rank < b.rank;
-    for (int k = 0; k < SP_POINT_SIZE; k++)
+    for (int k = 0; k < SP_SCORE_SIZE; k++)
         if (points[a.item].key[k] != points[b.item].key[k])
             return points[a.item].key[k] < points[b.item].key[k];
     return a.item < b.item;
@@ -70,7 +70,7 @@ static void ranks_match_the_definition(void **state)
     (void)state;
     uint64_t seed = 1;
     for (int trial = 0; trial < 300; trial++) {
-        sp_point points[MOST_POINTS];
+        sp_score points[MOST_POINTS];
         uint32_t want[MOST_POINTS];
         const size_t count = random_points(&seed, points);
         const uint32_t fronts = (uint32_t)random_below(&seed, 4);
@@ -94,7 +94,7 @@ static void ranks_match_the_definition(void **state)
 static void both_zeros_tie(void **state)
 {
     (void)state;
-    const sp_point points[] = {{{0.0}}, {{-0.0}}, {{1e300}}, {{-1e300}}};
+    const sp_score points[] = {{{0.0}}, {{-0.0}}, {{1e300}}, {{-1e300}}};
     size_t kept = 0;
     sp_ranked *ranked = sp_rank(points, 4, 0, &kept);
     const sp_ranked want[] = {{3, 1, false}, {0, 2, false}, {1, 2, true}, {2, 3, false}};
@@ -113,11 +113,11 @@ static void large_anti_correlated_layers_keep_their_ranks(void **state)
     (void)state;
     const size_t side = 200;
     const size_t count = side * side * 5;
-    sp_point *points = sp_alloc(count, sizeof *points);
+    sp_score *points = sp_alloc(count, sizeof *points);
     for (size_t i = 0; i < count; i++) {
         const size_t x = i / 5 % side;
         const size_t y = i / 5 / side;
-        points[i] = (sp_point){{(double)x, (double)y, (double)(i % 5) - (double)(x + y)}};
+        points[i] = (sp_score){{(double)x, (double)y, (double)(i % 5) - (double)(x + y)}};
     }
     size_t kept = 0;
     sp_ranked *ranked = sp_rank(points, count, 0, &kept);
@@ -134,17 +134,17 @@ static void a_fence_finds_a_dominator_when_there_is_one(void **state)
     uint64_t seed = 2;
     sp_fence fence = {0};
     for (int trial = 0; trial < 200; trial++) {
-        sp_point points[MOST_POINTS];
+        sp_score points[MOST_POINTS];
         const size_t count = random_points(&seed, points);
         const size_t posts = count / 2;
-        sp_point *owned = sp_alloc(posts, sizeof *owned);
+        sp_score *owned = sp_alloc(posts, sizeof *owned);
         memcpy(owned, points, posts * sizeof *owned);
         assert_true(sp_fence_set(&fence, owned, posts));
         for (size_t i = 0; i < count; i++) {
             bool want = false;
             for (size_t j = 0; j < posts; j++)
                 want = want || beats(&points[j], &points[i]);
-            const sp_point *found = sp_fence_find(&fence, &points[i]);
+            const sp_score *found = sp_fence_find(&fence, &points[i]);
             assert_int_equal(found != NULL, want);
             assert_true(!found || beats(found, &points[i]));
         }
