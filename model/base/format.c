@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { GENERAL_DIGITS = 12, MOST_DIGITS = 15 };
@@ -40,6 +41,34 @@ static size_t write_units(char *out, bool negative, unsigned long long units, in
     }
     out[length] = '\0';
     return length;
+}
+
+/* The eight digits of a number below 10^8, one a byte, the first in the lowest. Each step splits every lane
+ * in two, dividing by multiplication: x / 100 is x * 10486 >> 20 below 10^4, and x / 10 is x * 103 >> 10
+ * below 100. */
+static uint64_t spread_digits(uint32_t number)
+{
+    const uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007FU;
+    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    const uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000FU;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* write_units for up to eight digits and seven decimals, without a loop: most of the time that a large CSV
+ * takes is spent here. Touches up to 17 bytes of out. */
+static size_t write_short_units(char *out, uint32_t units, int decimals)
+{
+    const uint64_t digits = spread_digits(units), text = digits + 0x3030303030303030U;
+    const int last_whole_bit = 8 * (7 - decimals);
+    const int n_zeros = __builtin_ctzll(digits | (uint64_t)1 << last_whole_bit) / 8;
+    const uint64_t whole = text >> 8 * n_zeros, fraction = text >> last_whole_bit >> 8;
+    const int n_whole = 8 - decimals - n_zeros, length = n_whole + (decimals > 0) + decimals;
+    memcpy(out, &whole, sizeof whole);
+    out[n_whole] = '.';
+    memcpy(out + n_whole + 1, &fraction, sizeof fraction);
+    out[length] = '\0';
+    return (size_t)length;
 }
 
 static size_t drop_trailing_zeros(char *number, size_t length)
@@ -85,6 +114,8 @@ static size_t write_general(char *out, double value, int digits)
 size_t sp_format_fixed(char out[SP_NUMBER_SIZE], double value, int decimals)
 {
     const double units = sp_printed_units(value, sp_decimal_scale(decimals));
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && units >= 0 && units < 1e8 && decimals < 8)
+        return write_short_units(out, (uint32_t)units, decimals);
     if (!(fabs(units) < 1e18))
         return write_general(out, value, MOST_DIGITS);
     return write_units(out, units < 0, (unsigned long long)fabs(units), decimals);

@@ -1,6 +1,8 @@
 #include "model/base/error.h"
 #include "tests/support/check.h"
 
+#include <stdio.h>
+
 static void fixed_numbers_round_to_their_decimals(void **state)
 {
     (void)state;
@@ -16,6 +18,22 @@ static void fixed_numbers_round_to_their_decimals(void **state)
         char text[SP_NUMBER_SIZE];
         sp_format_fixed(text, cases[i].value, cases[i].decimals);
         assert_string_equal(text, cases[i].want);
+    }
+}
+
+static void fixed_numbers_of_every_length_match_printf(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 200000; trial++) {
+        const uint64_t bound = (uint64_t)sp_decimal_scale(1 + (int)random_below(&seed, 12));
+        const uint64_t units = trial % 8 ? random_below(&seed, bound) : bound - random_below(&seed, 2);
+        const int decimals = (int)random_below(&seed, 10);
+        const double value = (double)units / sp_decimal_scale(decimals);
+        char got[SP_NUMBER_SIZE], want[SP_NUMBER_SIZE];
+        assert_int_equal(sp_format_fixed(got, value, decimals),
+                         snprintf(want, sizeof want, "%.*f", decimals, value));
+        assert_string_equal(got, want);
     }
 }
 
@@ -58,6 +76,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fixed_numbers_round_to_their_decimals),
+        cmocka_unit_test(fixed_numbers_of_every_length_match_printf),
         cmocka_unit_test(conversions_read_like_printf),
         cmocka_unit_test(long_text_is_cut_at_a_whole_character),
         cmocka_unit_test(errors_gain_their_place_and_notes_do_not_repeat),
