@@ -16,12 +16,10 @@ static sp_status keep_activation_length(sp_inputs *in, const sp_inputs *layer, s
 
 static void unset_replaced(sp_inputs *in, const sp_inputs *layer)
 {
-    static const sp_setting_id rivals[][2] = {{SP_SET_CARDS, SP_SET_MAX_CARDS},
-                                              {SP_SET_GLOBAL_BATCH, SP_SET_GLOBAL_BATCH_TOKENS}};
-    for (size_t i = 0; i < SP_COUNT_OF(rivals); i++)
-        for (int side = 0; side < 2; side++)
-            if (sp_inputs_has(layer, rivals[i][side]))
-                sp_inputs_unset(in, rivals[i][1 - side]);
+    if (sp_inputs_has(layer, SP_SET_CARDS))
+        sp_inputs_unset(in, SP_SET_MAX_CARDS);
+    if (sp_inputs_has(layer, SP_SET_MAX_CARDS) && sp_inputs_is_single(in, SP_SET_CARDS))
+        sp_inputs_unset(in, SP_SET_CARDS);
     for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
         if (sp_inputs_has(layer, id))
             sp_inputs_unset(in, id);

@@ -4,8 +4,8 @@
 
 #include "model/schema/inputs.h"
 
-/* Puts every value of `layer`, which may be NULL, over `in`. A layer's cards or max_cards replaces both, and
- * likewise its global_batch or global_batch_tokens. A new seq_len will scale layer_activation_gib. */
+/* Puts every value of `layer`, which may be NULL, over `in`. A layer's cards replaces max_cards, and its
+ * max_cards replaces a single count of cards. A new seq_len will scale layer_activation_gib. */
 sp_status sp_layer_over(sp_inputs *in, const sp_inputs *layer, sp_error *err);
 
 /* Takes the values that sp_job_build filled in out again. */
