@@ -95,8 +95,10 @@ static sp_status add_items(list_reader *reader, slice piece, sp_error *err)
     for (slice item = {piece.start, piece.start}; item.start <= piece.end; item.start = ++item.end) {
         while (item.end < piece.end && !is_bare_separator(reader, piece, item.end))
             item.end++;
+        char text[ITEM_SIZE], quoted[SP_QUOTED_SIZE];
+        if (item.start == item.end && piece.start < piece.end)
+            return SP_REFUSE(err, "%s has an empty item", sp_quoted(text_of(piece, text), quoted));
         if (item.start > piece.start && item.start[0] == '0' && sp_is_digit(item.start[1])) {
-            char text[ITEM_SIZE], quoted[SP_QUOTED_SIZE];
             return SP_REFUSE(err,
                              "%s is not a value that it takes, nor a list; write it without grouped digits",
                              sp_quoted(text_of(piece, text), quoted));
@@ -106,6 +108,23 @@ static sp_status add_items(list_reader *reader, slice piece, sp_error *err)
         SP_TRY(add_span(reader, span, err));
     }
     return SP_OK;
+}
+
+/* Returns false if the text was cut. */
+static bool write_items(sp_setting_id id, const sp_span *spans, int count, const char *separator, char *out,
+                        size_t size)
+{
+    size_t length = 0;
+    out[0] = '\0';
+    for (int i = 0; i < count; i++) {
+        char first[SP_NUMBER_SIZE], last[SP_NUMBER_SIZE] = "";
+        sp_value_write(id, spans[i].first, first);
+        if (spans[i].is_range)
+            sp_value_write(id, spans[i].last, last);
+        length += sp_format(out + length, size - length, "%s%s%s%s", i > 0 ? separator : "", first,
+                            spans[i].is_range ? ".." : "", last);
+    }
+    return length < size - 1;
 }
 
 static double odd_part(double number)
@@ -125,31 +144,55 @@ static bool is_clearly_a_list(sp_notation notation, sp_span joined, const sp_spa
     if (odd_part(first_was_joined ? joined.first : joined.last) <= MOST_ODD_PART_OF_COUNT)
         return false;
     for (int i = 0; i < count && notation != SP_TYPED; i++)
-        if (odd_part(items[i].first) > MOST_ODD_PART_OF_ITEM || items[i].is_range)
+        if (items[i].first == 0 || odd_part(items[i].first) > MOST_ODD_PART_OF_ITEM || items[i].is_range)
             return false;
     return true;
+}
+
+static sp_status refuse_doubt(const list_reader *reader, slice piece, sp_span joined, int n_items,
+                              sp_error *err)
+{
+    char text[ITEM_SIZE], number[ITEM_SIZE], list[ITEM_SIZE];
+    write_items(reader->id, &joined, 1, "", number, sizeof number);
+    write_items(reader->id, reader->spans + reader->count - n_items, n_items, ", ", list, sizeof list);
+    return SP_REFUSE(err,
+                     "\"%s\" could be one number or a list; write %s for the number, or \"%s\" for the list",
+                     text_of(piece, text), number, list);
+}
+
+/* Under a decimal comma, 64,5 is a number that the setting does not take: no list falls that way. */
+static bool is_fraction(const list_reader *reader, const sp_span *items, int count)
+{
+    return reader->notation == SP_CELL_DECIMAL_COMMA && is_numeric(reader->id) && count == 2 &&
+           items[1].first < items[0].first;
 }
 
 static sp_status add_piece(list_reader *reader, slice piece, sp_error *err)
 {
     const int before = reader->count;
     const sp_status as_list = add_items(reader, piece, err);
+    const sp_span *items = reader->spans + before;
     const int n_items = reader->count - before;
+    if (as_list == SP_OK && n_items == 1)
+        return SP_OK;
+
     sp_span joined;
-    sp_error ignored;
-    if ((as_list == SP_OK && n_items == 1) || parse_item(reader, piece, &joined, &ignored) != SP_OK)
+    sp_error as_one;
+    if (parse_item(reader, piece, &joined, &as_one) != SP_OK) {
+        if (as_list == SP_OK && is_fraction(reader, items, n_items))
+            return SP_REFUSE(err, "%s", as_one.message);
         return as_list;
-    if (as_list != SP_OK) {
+    }
+    /* A flag's 1,0 is a list, unless the comma is the decimal mark. */
+    if (as_list == SP_OK && !is_numeric(reader->id) && reader->notation != SP_CELL_DECIMAL_COMMA)
+        return SP_OK;
+    if (as_list != SP_OK || !is_numeric(reader->id)) {
         reader->count = before;
         return add_span(reader, joined, err);
     }
-    if (is_clearly_a_list(reader->notation, joined, reader->spans + before, n_items))
-        return SP_OK;
-    char text[ITEM_SIZE];
-    return SP_REFUSE(err,
-                     "\"%s\" could be one number or a list; write a number without a comma (8192), or a list "
-                     "with a space after each comma (\"8, 192\")",
-                     text_of(piece, text));
+    if (!is_clearly_a_list(reader->notation, joined, items, n_items))
+        return refuse_doubt(reader, piece, joined, n_items, err);
+    return SP_OK;
 }
 
 static bool is_firm_separator(const char *at)
@@ -162,23 +205,6 @@ static slice without_brackets(const char *plain)
     const size_t length = strlen(plain);
     const bool has_brackets = length > 2 && plain[0] == '[' && plain[length - 1] == ']';
     return (slice){plain + has_brackets, plain + length - has_brackets};
-}
-
-/* Returns false if the text was cut. */
-static bool write_items(sp_setting_id id, const sp_span *spans, int count, const char *separator,
-                        char out[SP_VALUE_TEXT_SIZE])
-{
-    size_t length = 0;
-    out[0] = '\0';
-    for (int i = 0; i < count; i++) {
-        char first[SP_NUMBER_SIZE], last[SP_NUMBER_SIZE] = "";
-        sp_value_write(id, spans[i].first, first);
-        if (spans[i].is_range)
-            sp_value_write(id, spans[i].last, last);
-        length += sp_format(out + length, SP_VALUE_TEXT_SIZE - length, "%s%s%s%s", i > 0 ? separator : "",
-                            first, spans[i].is_range ? ".." : "", last);
-    }
-    return length < SP_VALUE_TEXT_SIZE - 1;
 }
 
 sp_status sp_list_parse(sp_setting_id id, const char *text, sp_notation notation, sp_span spans[SP_MAX_SPANS],
@@ -205,18 +231,18 @@ sp_status sp_list_parse(sp_setting_id id, const char *text, sp_notation notation
         SP_TRY(add_piece(&reader, piece, err));
     }
     *count = reader.count;
-    if (!write_items(id, spans, reader.count, ",", plain))
+    if (!write_items(id, spans, reader.count, ",", plain, sizeof plain))
         return SP_REFUSE(err, "is longer than %d characters when written out", SP_VALUE_TEXT_SIZE - 2);
     return SP_OK;
 }
 
 void sp_list_write(sp_setting_id id, const sp_span *spans, int count, char out[SP_VALUE_TEXT_SIZE])
 {
-    write_items(id, spans, count, ",", out);
+    write_items(id, spans, count, ",", out, SP_VALUE_TEXT_SIZE);
     const list_reader reader = {.id = id, .notation = SP_TYPED};
     sp_span joined;
     sp_error ignored;
     if (count > 1 && parse_item(&reader, (slice){out, out + strlen(out)}, &joined, &ignored) == SP_OK &&
         !is_clearly_a_list(SP_TYPED, joined, spans, count))
-        write_items(id, spans, count, ", ", out);
+        write_items(id, spans, count, ", ", out, SP_VALUE_TEXT_SIZE);
 }

@@ -1,6 +1,5 @@
 #include "model/schema/value.h"
 
-#include "model/plan.h"
 #include "model/schema/characters.h"
 #include "model/schema/spelling.h"
 
@@ -82,10 +81,10 @@ sp_status sp_value_check(sp_setting_id id, double number, sp_error *err)
 static sp_status parse_word(sp_setting_id id, const char *text, double *number, sp_error *err)
 {
     bool truth = false;
-    if ((sp_settings[id].type == SP_TYPE_FLAG || id == SP_SET_RECOMPUTE) && sp_truth_parse(text, &truth)) {
-        *number = id == SP_SET_RECOMPUTE && truth ? SP_RECOMPUTE_FULL : truth;
-        return SP_OK;
-    }
+    if (sp_settings[id].type == SP_TYPE_FLAG && sp_truth_parse(text, &truth))
+        text = truth ? "true" : "false";
+    if (id == SP_SET_RECOMPUTE && sp_truth_parse(text, &truth))
+        text = truth ? "full" : "none";
     for (int value = 0; value < sp_setting_word_count(id); value++) {
         char word[SP_WORD_SIZE];
         sp_setting_word(id, value, word, sizeof word);

@@ -12,7 +12,8 @@ def flags(**settings):
     """Turns seq_len=4096, reshard=False into --seq-len 4096 --reshard false."""
     words = []
     for name, value in settings.items():
-        words += ["--" + name.replace("_", "-"), str(value).lower() if isinstance(value, bool) else str(value)]
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        words += ["--" + name.replace("_", "-"), text]
     return words
 
 
@@ -38,7 +39,7 @@ class Program:
         done = subprocess.run(command, cwd=self.folder, input=stdin, env=env, capture_output=True,
                               encoding="utf-8", timeout=600)
         allowed = status if isinstance(status, tuple) else (status,)
-        assert done.returncode in allowed, f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}"
+        assert done.returncode in allowed, f"{' '.join(command)} exited {done.returncode}:\n{done.stderr}"
         return done
 
     def eval(self, *args, status=(0, 1), **settings):
