@@ -37,6 +37,7 @@ static void add_experts(const context *c, const sp_unit_compute *layer, sp_excha
 {
     const double bytes =
         sp_routed_rows(c->job, c->frame, c->option) * c->job->arch.dispatch_hidden * SP_BF16_BYTES;
+    exchange->dispatch_s = sp_route_s(&c->ep, bytes);
     const double overlap_frac = c->option->dispatcher == SP_MC2 ? fused_overlap_frac : 0;
     for (int pass = 0; pass < SP_N_PASSES; pass++)
         add_transfers(exchange, SP_MOE_LAYER, (sp_pass)pass, SP_EXCHANGE_EP,

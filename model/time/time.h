@@ -36,7 +36,8 @@ typedef enum { SP_FORWARD, SP_BACKWARD, SP_N_PASSES } sp_pass;
 /* Activations that one micro-batch exchanges in one unit, and at one chunk's boundary. */
 typedef struct {
     double exposed_s[SP_N_UNITS][SP_N_PASSES][SP_N_EXCHANGES];
-    double send_s; /* exposed time of one transfer between stages */
+    double dispatch_s; /* one dispatch or combine, hidden or not */
+    double send_s;     /* exposed time of one transfer between stages */
     double received_bytes[SP_N_UNITS][SP_N_PASSES][SP_N_TIERS], send_bytes[SP_N_TIERS];
 } sp_exchange;
 
