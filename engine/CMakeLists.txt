@@ -1,3 +1,4 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET GLOBAL libcjson)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
@@ -10,7 +11,8 @@ list(REMOVE_ITEM sources ${cli_sources})
 add_library(sp_engine STATIC ${sources})
 target_compile_definitions(sp_engine PUBLIC _GNU_SOURCE SP_VERSION="${PROJECT_VERSION}")
 target_include_directories(sp_engine PRIVATE ${CSV_INCLUDE_DIR})
-target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_LIBRARY} PkgConfig::XXHASH)
+target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_LIBRARY} PkgConfig::XXHASH
+                      OpenMP::OpenMP_C)
 
 if(cli_sources)
   add_executable(shardplan ${cli_sources})

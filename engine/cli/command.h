@@ -3,7 +3,7 @@
 #ifndef SP_ENGINE_CLI_COMMAND_H
 #define SP_ENGINE_CLI_COMMAND_H
 
-#include "model/base/error.h"
+#include "model/schema/settings.h"
 
 #include <stdbool.h>
 
@@ -25,12 +25,13 @@ typedef struct {
 
 /* Flags that several commands share. */
 enum {
-    SP_TAKES_SETTINGS = 1 << 0, /* --SETTING VALUE */
-    SP_TAKES_PRESET = 1 << 1,   /* --preset, for a simulator's presets file */
-    SP_TAKES_PLAN = 1 << 2,     /* --plan */
-    SP_TAKES_ENCODING = 1 << 3, /* --encoding */
-    SP_TAKES_LANG = 1 << 4,     /* --lang */
-    SP_TAKES_QUIET = 1 << 5     /* --quiet */
+    SP_TAKES_SETTINGS = 1 << 0,       /* --SETTING VALUE */
+    SP_TAKES_PRESET = 1 << 1,         /* --preset, for a simulator's presets file */
+    SP_TAKES_PLAN = 1 << 2,           /* --plan */
+    SP_TAKES_ENCODING = 1 << 3,       /* --encoding */
+    SP_TAKES_LANG = 1 << 4,           /* --lang */
+    SP_TAKES_QUIET = 1 << 5,          /* --quiet */
+    SP_TAKES_OUTPUT_SETTINGS = 1 << 6 /* only the settings that shape an output */
 };
 
 typedef struct {
@@ -67,5 +68,15 @@ sp_status sp_command_find(const char *name, const sp_command **command, sp_error
 
 /* The command's own flags and then its shared ones, --help last; NULL past the end. */
 const sp_flag *sp_command_flag(const sp_command *command, int index);
+
+/* A flag of sp_command_flag under any spelling of its name, or NULL. */
+const sp_flag *sp_command_find_flag(const sp_command *command, const char *name);
+
+bool sp_command_takes_setting(const sp_command *command, sp_setting_id id);
+
+enum { SP_FLAG_NAME_SIZE = 64 };
+
+/* Writes "--seq-len" for "seq_len", and returns out. */
+const char *sp_flag_spelling(const char *name, char out[SP_FLAG_NAME_SIZE]);
 
 #endif

@@ -54,6 +54,12 @@ uint64_t sp_sink_hash(sp_sink *sink);
  * be NULL. */
 const char *sp_sink_text(sp_sink *sink, size_t *length);
 
+/* Empties a memory sink and keeps its buffer. A failure stays. */
+static inline void sp_sink_clear(sp_sink *sink)
+{
+    sink->length = 0;
+}
+
 /* Drops what was not flushed. Does not close the descriptor. */
 void sp_sink_free(sp_sink *sink);
 

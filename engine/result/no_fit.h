@@ -1,17 +1,18 @@
-/* What to tell a planner whose sweep has valid plans and no ranked row. */
+/* What to tell a planner whose sweep has no ranked row. */
 #ifndef SP_ENGINE_RESULT_NO_FIT_H
 #define SP_ENGINE_RESULT_NO_FIT_H
 
 #include "engine/result/result.h"
 
+enum { SP_WIDENING_SIZE = 64 };
+
 typedef struct {
-    bool has_closest; /* false when plans fit and `require` removed them all */
+    bool has_closest; /* false when no plan is valid, or when `require` removed all that fit */
     sp_estimate closest;
     sp_column_id largest_term;
     int fewest_cards; /* 0 when no count would do */
-    /* Whether a plan fits on the same cards with tp and pp searched too, and whether a global batch had to be
-     * assumed to find it. */
-    bool widening_helps, widening_needs_batch;
+    /* The flags that find `widened`, a plan that fits with tp or pp searched too; "" if there is none. */
+    char widening[SP_WIDENING_SIZE];
     sp_plan widened;
 } sp_no_fit;
 

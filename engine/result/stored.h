@@ -5,21 +5,17 @@
 #ifndef SP_ENGINE_RESULT_STORED_H
 #define SP_ENGINE_RESULT_STORED_H
 
+#include "engine/input/record.h"
 #include "engine/io/csv_read.h"
 #include "engine/result/result.h"
 
-enum { SP_VERSION_SIZE = 64 };
-
 typedef struct {
-    sp_inputs inputs; /* the record's, built */
-    sp_job job;
-    sp_notes notes; /* the run's own */
-    char program_version[SP_VERSION_SIZE];
-    /* The record's counts and objectives. The rows are the file's, in its present order, so that row i has
-     * the cells of row i of the table. */
-    sp_sweep sweep;
+    /* Its sweep has the objectives too, and the file's rows in their present order: row i has the cells of
+     * row i of the table. */
+    sp_record record;
     sp_csv *table;
-    bool is_verbatim; /* its bytes are as they were written */
+    int column_at[SP_N_COLUMNS]; /* in the table; -1 for a column that it lacks */
+    bool is_verbatim;            /* its bytes are as they were written */
 } sp_stored;
 
 /* Messages start with a file's path, and options->notes is told of a file that was saved again. A CSV without
@@ -35,6 +31,15 @@ sp_status sp_stored_find(const sp_stored *stored, const char *which, size_t *row
 /* A number as the file has it, which an older program may have computed otherwise than this one would. It
  * is computed now when the file lacks the column. */
 double sp_stored_value(const sp_stored *stored, size_t row, sp_column_id column);
+
+/* Reads the table's cell in column `at`. The caller adds its place to a message. */
+sp_status sp_stored_number(const sp_stored *stored, size_t row, int at, double *number, sp_error *err);
+
+/* The rank that this program gives each row among the file's plans. The caller frees *ranks. */
+sp_status sp_stored_ranks(const sp_stored *stored, int **ranks, sp_error *err);
+
+/* Whether this version of the program wrote it. */
+bool sp_stored_is_this_programs(const sp_stored *stored);
 
 /* The result as it was ranked, whatever order the file has now, with this program's figures. */
 sp_status sp_stored_to_result(const sp_stored *stored, sp_result **result, sp_error *err);

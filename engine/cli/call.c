@@ -1,0 +1,133 @@
+#include "engine/cli/call.h"
+
+#include "engine/input/scenario.h"
+#include "engine/result/advice.h"
+#include "engine/result/stored.h"
+#include "engine/view/notes.h"
+#include "model/schema/characters.h"
+
+#include <string.h>
+
+const char *sp_call_value_at(const sp_call *call, const char *name, int index)
+{
+    for (int i = 0; i < call->n_given; i++)
+        if (strcmp(call->given[i].flag->name, name) == 0 && index-- == 0)
+            return call->given[i].value;
+    return NULL;
+}
+
+const char *sp_call_value(const sp_call *call, const char *name)
+{
+    return sp_call_value_at(call, name, 0);
+}
+
+bool sp_call_switch(const sp_call *call, const char *name)
+{
+    const char *value = sp_call_value(call, name);
+    return value && strcmp(value, "true") == 0;
+}
+
+sp_status sp_call_number(const sp_call *call, const char *name, double least, double most, bool whole,
+                         double *value, sp_error *err)
+{
+    const char *text = sp_call_value(call, name);
+    if (!text)
+        return SP_OK;
+    double number;
+    char quoted[SP_QUOTED_SIZE];
+    if (sp_number_parse(text, SP_TYPED, whole ? SP_WHOLE_NUMBER : SP_PERCENT, &number, err) != SP_OK ||
+        number < least || number > most || (whole && number != floor(number)))
+        return SP_REFUSE(err, "--%s: must be a %snumber from %g to %g, got %s", name, whole ? "whole " : "",
+                         least, most, sp_quoted(text, quoted));
+    *value = number;
+    return SP_OK;
+}
+
+void sp_call_print_notes(sp_call *call)
+{
+    sp_view_notes(&call->log, &call->log_style, &call->notes);
+    call->notes.count = 0;
+}
+
+static sp_status load_scenario(sp_call *call, sp_scenario_use use, sp_inputs *in, sp_error *err)
+{
+    const sp_scenario_source source = {.path = call->n_operands > 0 ? call->operands[0] : NULL,
+                                       .preset_id = sp_call_value(call, "preset"),
+                                       .flags = &call->settings,
+                                       .use = use};
+    return sp_scenario_load(&source, &call->read, in, err);
+}
+
+sp_status sp_call_scenario(sp_call *call, sp_inputs *in, sp_error *err)
+{
+    return load_scenario(call, SP_FOR_SWEEP, in, err);
+}
+
+/* The plan takes the place of the scenario's cards and axes, and the flags go on top of both. */
+static sp_status pin_plan(sp_call *call, const sp_plan *plan, sp_inputs *in, sp_error *err)
+{
+    sp_inputs_unset(in, SP_SET_SHARD);
+    SP_TRY(sp_plan_to_inputs(plan, SP_FROM_FILE, in, err));
+    return sp_scenario_override(in, &call->settings, &call->read, err);
+}
+
+static sp_status take_stored_row(sp_call *call, const sp_stored *stored, const char *which, sp_inputs *in,
+                                 sp_error *err)
+{
+    size_t row;
+    SP_TRY(sp_stored_find(stored, which, &row, err));
+    if (!sp_stored_is_this_programs(stored))
+        sp_note(&call->notes, SP_WARNING, "%s was written by shardplan %s; this version's figures may differ",
+                sp_csv_path(stored->table), stored->record.program_version);
+    *in = stored->record.inputs;
+    return pin_plan(call, &stored->record.sweep.rows[row].plan, in, err);
+}
+
+/* NAME.csv:ROW. The last colon divides them, since a path may have colons and a plan_id has none. */
+static sp_status load_stored_plan(sp_call *call, const char *reference, sp_inputs *in, sp_error *err)
+{
+    if (call->n_operands > 0 || sp_call_value(call, "preset"))
+        return SP_REFUSE(err, "--plan %s brings the scenario of its run record; give no other", reference);
+    const char *colon = strrchr(reference, ':');
+    char path[SP_PATH_SIZE];
+    if (colon - reference >= SP_PATH_SIZE)
+        return SP_REFUSE(err, "--plan: the path is longer than %d bytes", SP_PATH_SIZE - 1);
+    sp_format(path, sizeof path, "%.*s", (int)(colon - reference), reference);
+    sp_stored *stored;
+    SP_TRY(sp_stored_load(path, &call->read, &stored, err));
+    const sp_status status = take_stored_row(call, stored, colon + 1, in, err);
+    sp_stored_free(stored);
+    return status;
+}
+
+static sp_status load_named_plan(sp_call *call, const char *id, sp_inputs *in, sp_error *err)
+{
+    if (strpbrk(id, "./"))
+        return SP_REFUSE(err, "--plan %s: which row? Give %s:1 for the first, or a plan_id after the colon",
+                         id, id);
+    SP_TRY(load_scenario(call, SP_FOR_ONE_PLAN, in, err));
+    sp_inputs built = *in;
+    sp_job job;
+    sp_plan plan;
+    SP_TRY(sp_job_build(&built, &job, NULL, err));
+    if (sp_plan_parse(&job, id, &plan, err) != SP_OK) {
+        sp_error_prefix(err, "--plan");
+        return SP_BAD_INPUT;
+    }
+    return pin_plan(call, &plan, in, err);
+}
+
+sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err)
+{
+    const char *reference = sp_call_value(call, "plan");
+    if (!reference)
+        SP_TRY(load_scenario(call, SP_FOR_ONE_PLAN, in, err));
+    else if (strchr(reference, ':'))
+        SP_TRY(load_stored_plan(call, reference, in, err));
+    else
+        SP_TRY(load_named_plan(call, reference, in, err));
+    SP_TRY(sp_job_build(in, job, &call->notes, err));
+    SP_TRY(sp_plan_from_inputs(in, job, plan, &call->notes, err));
+    sp_advise_on_job(in, job, &call->notes);
+    return SP_OK;
+}

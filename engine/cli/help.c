@@ -1,0 +1,111 @@
+#include "engine/cli/help.h"
+
+#include "engine/view/table.h"
+
+#include <string.h>
+
+static void write_heading(sp_sink *sink, const sp_style *style, const char *heading)
+{
+    sp_write_char(sink, '\n');
+    sp_write_toned(sink, style, SP_STRONG, heading);
+    sp_write_char(sink, '\n');
+}
+
+static void write_paragraphs(sp_sink *sink, const sp_style *style, const char *text)
+{
+    while (text && *text) {
+        const size_t length = strcspn(text, "\n");
+        char paragraph[2 * SP_CELL_SIZE];
+        sp_format(paragraph, sizeof paragraph, "%.*s", (int)length, text);
+        sp_write_char(sink, '\n');
+        sp_write_wrapped(sink, paragraph, 0, sp_line_width(style));
+        sp_write_char(sink, '\n');
+        text += length + (text[length] == '\n');
+    }
+}
+
+static void write_example(sp_sink *sink, const sp_style *style, const sp_example *example)
+{
+    sp_write_tone(sink, style, SP_FAINT);
+    sp_print(sink, "  # %s", example->what);
+    sp_write_tone(sink, style, SP_PLAIN);
+    sp_print(sink, "\n  %s\n", example->command);
+}
+
+void sp_write_program_help(sp_sink *sink, const sp_style *style)
+{
+    sp_write_text(sink, "Usage: shardplan COMMAND [ARGUMENT]...\n       shardplan --version\n");
+    write_paragraphs(
+        sink, style,
+        "For a model and a number of cards, finds the ways of sharding that fit in HBM, and which of "
+        "them are worth running.");
+    write_heading(sink, style, "Commands");
+    int count;
+    const sp_command *const *commands = sp_commands(&count);
+    sp_table table;
+    sp_table_begin(&table, sink, style, "lw");
+    for (int i = 0; i < count; i++) {
+        sp_cell_text(&table, SP_ACCENT, commands[i]->name);
+        sp_cell_text(&table, SP_PLAIN, commands[i]->summary);
+        sp_table_end_row(&table);
+    }
+    sp_table_end(&table);
+    write_heading(sink, style, "Examples");
+    write_example(sink, style, &sp_sweep_command.examples[0]);
+    write_example(sink, style, &sp_eval_command.examples[0]);
+    write_paragraphs(sink, style,
+                     "Exit status: 0 success; 1 nothing fits, or a regression; 2 bad input or failed I/O.\n"
+                     "`shardplan COMMAND --help` has a command's options and more examples.");
+}
+
+static void write_flags(sp_sink *sink, const sp_style *style, const sp_command *command)
+{
+    write_heading(sink, style, "Options");
+    sp_table table;
+    sp_table_begin(&table, sink, style, "lw");
+    for (int i = 0; sp_command_flag(command, i); i++) {
+        const sp_flag *flag = sp_command_flag(command, i);
+        char letter[] = {'-', flag->letter, ',', '\0'};
+        sp_cell(&table, SP_ACCENT, "%s --%s%s%s", flag->letter ? letter : "   ", flag->name,
+                flag->value ? " " : "", flag->value ? flag->value : "");
+        char help[SP_CELL_SIZE];
+        sp_format(help, sizeof help, "%s%s", flag->help, flag->repeats ? " May be repeated." : "");
+        if (flag->words)
+            sp_append(help, sizeof help, " One of %s.", flag->words);
+        sp_cell_text(&table, SP_PLAIN, help);
+        sp_table_end_row(&table);
+    }
+    sp_table_end(&table);
+}
+
+static void write_settings(sp_sink *sink, const sp_style *style, const sp_command *command)
+{
+    write_heading(sink, style, "Settings (`shardplan list settings` explains each)");
+    sp_table table;
+    sp_table_begin(&table, sink, style, "lw");
+    for (sp_setting_group group = 0; group < SP_N_SETTING_GROUPS; group++) {
+        char names[SP_CELL_SIZE] = "", spelling[SP_FLAG_NAME_SIZE];
+        for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+            if (sp_settings[id].group == group && sp_command_takes_setting(command, id))
+                sp_append(names, sizeof names, "%s%s", *names ? " " : "",
+                          sp_flag_spelling(sp_settings[id].name, spelling));
+        if (!*names)
+            continue;
+        sp_cell_text(&table, SP_ACCENT, sp_setting_group_title(group));
+        sp_cell_text(&table, SP_PLAIN, names);
+        sp_table_end_row(&table);
+    }
+    sp_table_end(&table);
+}
+
+void sp_write_command_help(sp_sink *sink, const sp_style *style, const sp_command *command)
+{
+    sp_print(sink, "Usage: shardplan %s %s\n", command->name, command->usage);
+    write_paragraphs(sink, style, command->description ? command->description : command->summary);
+    write_flags(sink, style, command);
+    if (command->takes & (SP_TAKES_SETTINGS | SP_TAKES_OUTPUT_SETTINGS))
+        write_settings(sink, style, command);
+    write_heading(sink, style, "Examples");
+    for (int i = 0; i < SP_MAX_EXAMPLES && command->examples[i].command; i++)
+        write_example(sink, style, &command->examples[i]);
+}

@@ -1,0 +1,57 @@
+#include "engine/cli/publish.h"
+#include "engine/cli/terminal.h"
+
+static sp_status run_sweep(sp_call *call, sp_error *err)
+{
+    sp_inputs scenario;
+    sp_result_files files;
+    SP_TRY(sp_call_scenario(call, &scenario, err));
+    SP_TRY(sp_result_open(&call->outputs, sp_call_value(call, "output"), &files, err));
+
+    sp_progress progress;
+    const sp_sweep_control control = sp_progress_begin(&progress, call, "Sweeping");
+    sp_result *result;
+    sp_status status = sp_result_run(&scenario, &call->notes, &control, &result, err);
+    sp_progress_end(&progress);
+    if (status == SP_OK)
+        status = sp_publish(call, result, &files, err);
+    sp_result_free(result);
+    return status;
+}
+
+const sp_command sp_sweep_command = {
+    .name = "sweep",
+    .usage = "[SCENARIO.json] [--SETTING VALUE]... [-o OUT.csv]",
+    .summary = "Rank every valid plan for a model and a budget of cards.",
+    .description =
+        "Tries every valid way to shard the model on the cards, and writes those that fit as a CSV, ranked "
+        "into "
+        "Pareto fronts. A summary goes to standard error. The exit status is 1 when nothing fits.\n"
+        "SCENARIO is a JSON object of settings, a run record, a config.json, or a file of the web simulator, "
+        "whose "
+        "plan becomes the baseline. Flags override it. --cards and each axis take a value, a list (8,16,64) "
+        "or a "
+        "range (8..64), and an axis also takes auto.",
+    .most_operands = 1,
+    .takes = SP_TAKES_SETTINGS | SP_TAKES_PRESET | SP_TAKES_ENCODING | SP_TAKES_QUIET,
+    .flags =
+        {{.name = "output",
+          .letter = 'o',
+          .value = "FILE",
+          .help =
+              "Write the CSV here, and its run record beside it. Default: standard output, with no record."}},
+    .examples =
+        {{"Which plans fit on 512 cards, and which is fastest?",
+          "shardplan sweep --model qwen3-235b-a22b --cluster ascend-910c --cards 512 --seq-len 8192 -o "
+          "ranked.csv"},
+         {"How does the plan in a file of the web simulator compare?",
+          "shardplan sweep export.json -o ranked.csv"},
+         {"At most 3,000 cards, 15T tokens, a batch of about 60M: when do we finish?",
+          "shardplan sweep --model deepseek-v3 --cluster h800 --seq-len 4096 --max-cards 3000 \\\n"
+          "      --train-tokens 15T --global-batch-tokens 56M..64M --tp auto --pp auto -o ranked.csv"},
+         {"The fewest cards that are still efficient",
+          "shardplan sweep --model llama-3.1-70b --cluster h100 --seq-len 8192 --max-cards 1024 \\\n"
+          "      --require 'mfu_pct>=25' --objectives min:cards,max:tokens_per_s -o fewest.csv"},
+         {"The same CSV again, from its run record", "shardplan sweep ranked.run.json -o ranked.csv"}},
+    .run = run_sweep,
+};

@@ -1,0 +1,104 @@
+#include "engine/result/advice.h"
+
+#include "model/mesh/batch.h"
+#include "model/mesh/groups.h"
+
+static void note_assumed_figures(const sp_inputs *in, sp_notes *notes)
+{
+    char names[SP_NOTE_SIZE] = "";
+    for (const char *at = sp_inputs_text(in, SP_SET_ASSUMED); *at; at++)
+        sp_append(names, sizeof names, "%c%s", *at, *at == ',' && at[1] != ' ' ? " " : "");
+    if (*names)
+        sp_note(notes, SP_ASSUMPTION, "these figures of the cluster are assumed, not sourced or measured: %s",
+                names);
+}
+
+/* A range of cards takes whole nodes unless cards_step says otherwise, so only single counts are looked at.
+ */
+static void warn_of_split_node(const sp_inputs *in, const sp_cluster *cluster, sp_notes *notes)
+{
+    int n_spans;
+    const sp_span *spans = sp_inputs_spans(in, SP_SET_CARDS, &n_spans);
+    for (int i = 0; i < n_spans; i++) {
+        const int cards = (int)spans[i].first;
+        if (spans[i].is_range || cards % cluster->node_size == 0 || cluster->node_size % cards == 0)
+            continue;
+        sp_note(notes, SP_WARNING, "%d cards split a node: a node has %d, and the last one would use %d",
+                cards, cluster->node_size, cards % cluster->node_size);
+        return;
+    }
+}
+
+void sp_advise_on_job(const sp_inputs *in, const sp_job *job, sp_notes *notes)
+{
+    note_assumed_figures(in, notes);
+    warn_of_split_node(in, &job->cluster, notes);
+}
+
+static void warn_of_unequal_steps(sp_result *result)
+{
+    if (result->job.most_batch > 0)
+        return;
+    double least_batch = INFINITY, most_batch = 0;
+    for (size_t i = 0; i < result->n_written && result->sweep.rows[i].rank > 0; i++) {
+        const sp_plan *plan = &result->sweep.rows[i].plan;
+        const double batch = sp_global_batch(&plan->frame, plan->option.micro_batch, 1);
+        least_batch = sp_min(least_batch, batch);
+        most_batch = sp_max(most_batch, batch);
+    }
+    if (least_batch < most_batch)
+        sp_note(&result->notes, SP_WARNING,
+                "rows differ in tokens_per_step (%.0f to %.0f), and large steps look better; give "
+                "global_batch or "
+                "global_batch_tokens to compare like with like",
+                least_batch * result->job.seq_len, most_batch * result->job.seq_len);
+}
+
+static void warn_of_tight_recommendation(sp_result *result)
+{
+    sp_estimate estimate;
+    sp_estimate_row(&result->job, result->recommended, &estimate);
+    if (estimate.values[SP_COL_TIGHT])
+        sp_note(
+            &result->notes, SP_WARNING,
+            "the recommended plan is tight, like every row: its margin of %.2f GiB is less than the memory "
+            "model's error of %g%% of HBM",
+            estimate.values[SP_COL_MARGIN_GIB], 100 * result->job.constants.memory_error_frac);
+}
+
+/* Whether the cards would hold another replica of the plan, and the batch cannot be divided over them all. */
+static bool batch_forbids_replicas(const sp_job *job, const sp_plan *plan, int most_cards)
+{
+    const int domain_cards = (int)sp_domain_cards(job, plan);
+    sp_frame wider = plan->frame;
+    wider.cards = most_cards / domain_cards * domain_cards;
+    return wider.cards > plan->frame.cards && sp_micro_batches(job, &wider, plan->option.micro_batch) == 0;
+}
+
+static void warn_of_limiting_batch(sp_result *result)
+{
+    const sp_job *job = &result->job;
+    const sp_plan *plan = &result->recommended->plan;
+    const int most_cards = result->sweep.most_cards;
+    if (job->most_batch == 0 || plan->frame.cards == most_cards)
+        return;
+    const double cards_per_sequence = plan->frame.cards / sp_data_ranks(&plan->frame);
+    if (job->most_batch * cards_per_sequence < most_cards || batch_forbids_replicas(job, plan, most_cards))
+        sp_note(
+            &result->notes, SP_WARNING,
+            "the global batch limits the cards: the recommended plan uses %d of %d, and the batch (at most "
+            "%.0f sequences) cannot be divided among as many replicas as the cards would hold",
+            plan->frame.cards, most_cards, job->most_batch);
+}
+
+void sp_advise_on_rows(sp_result *result)
+{
+    if (result->n_written < result->sweep.n_rows)
+        sp_note(&result->notes, SP_WARNING, "max_rows cut the result: the first %zu of %zu rows are written",
+                result->n_written, result->sweep.n_rows);
+    if (!result->recommended)
+        return;
+    warn_of_unequal_steps(result);
+    warn_of_tight_recommendation(result);
+    warn_of_limiting_batch(result);
+}

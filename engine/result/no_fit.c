@@ -1,0 +1,88 @@
+#include "engine/result/no_fit.h"
+
+#include "model/memory/memory.h"
+
+sp_column_id sp_largest_term(const sp_estimate *estimate)
+{
+    sp_column_id largest = SP_COL_WEIGHTS_GIB;
+    for (sp_column_id column = largest; column < SP_COL_WEIGHTS_GIB + SP_N_TERMS; column++)
+        if (estimate->values[column] > estimate->values[largest])
+            largest = column;
+    return largest;
+}
+
+typedef struct {
+    bool tp, pp;
+    int global_batch; /* to assume, or 0 */
+} widening;
+
+static bool can_widen(const sp_result *result, sp_setting_id axis, sp_feature feature)
+{
+    const sp_inputs *in = &result->inputs;
+    return (result->job.framework->features & feature) && sp_inputs_is_single(in, axis) &&
+           sp_inputs_number(in, axis) == 1;
+}
+
+/* Only the fastest plan is wanted. */
+static sp_status widen(sp_inputs *in, widening wider, sp_error *err)
+{
+    if (wider.tp)
+        SP_TRY(sp_inputs_set(in, SP_SET_TP, "auto", SP_FROM_ROW, err));
+    if (wider.pp)
+        SP_TRY(sp_inputs_set(in, SP_SET_PP, "auto", SP_FROM_ROW, err));
+    if (wider.global_batch > 0)
+        SP_TRY(sp_inputs_set_number(in, SP_SET_GLOBAL_BATCH, wider.global_batch, SP_FROM_ROW, err));
+    SP_TRY(sp_inputs_set(in, SP_SET_OBJECTIVES, "max:tokens_per_s", SP_FROM_ROW, err));
+    SP_TRY(sp_inputs_set(in, SP_SET_INCLUDE_UNFIT, "false", SP_FROM_ROW, err));
+    return sp_inputs_set(in, SP_SET_FRONTS, "1", SP_FROM_ROW, err);
+}
+
+/* A wider scenario that is refused, as too large for instance, simply does not help. */
+static sp_status try_widening(const sp_result *result, const sp_sweep_control *control, widening wider,
+                              sp_no_fit *no_fit, sp_error *err)
+{
+    sp_inputs in = result->inputs;
+    sp_result *widened = NULL;
+    sp_status status = widen(&in, wider, err);
+    if (status == SP_OK)
+        status = sp_result_run(&in, NULL, control, &widened, err);
+    if (status == SP_OK && widened->recommended) {
+        no_fit->widened = widened->recommended->plan;
+        sp_format(no_fit->widening, sizeof no_fit->widening, "%s%s%s", wider.tp ? "--tp auto" : "",
+                  wider.tp && wider.pp ? " " : "", wider.pp ? "--pp auto" : "");
+        if (wider.global_batch > 0)
+            sp_append(no_fit->widening, sizeof no_fit->widening, " --global-batch %d", wider.global_batch);
+    }
+    sp_result_free(widened);
+    return status == SP_BAD_INPUT ? SP_OK : status;
+}
+
+/* A pipeline needs a batch. One sequence for each card fills any pipeline and divides among any replicas. */
+static sp_status find_widening(const sp_result *result, const sp_sweep_control *control, sp_no_fit *no_fit,
+                               sp_error *err)
+{
+    if (result->job.accounting == SP_SHEET)
+        return SP_OK;
+    const bool has_batch = result->job.most_batch > 0;
+    const bool tp = can_widen(result, SP_SET_TP, SP_HAS_TP), pp = can_widen(result, SP_SET_PP, SP_HAS_PP);
+    if (tp || (pp && has_batch))
+        SP_TRY(try_widening(result, control, (widening){tp, pp && has_batch, 0}, no_fit, err));
+    if (*no_fit->widening || !pp || has_batch)
+        return SP_OK;
+    return try_widening(result, control, (widening){tp, pp, result->sweep.most_cards}, no_fit, err);
+}
+
+sp_status sp_no_fit_explain(const sp_result *result, const sp_sweep_control *control, sp_no_fit *no_fit,
+                            sp_error *err)
+{
+    *no_fit = (sp_no_fit){.has_closest = result->sweep.has_closest};
+    if (result->sweep.counts.fitting > 0)
+        return SP_OK;
+    if (no_fit->has_closest) {
+        sp_estimate_plan(&result->job, &result->sweep.closest, &no_fit->closest);
+        no_fit->largest_term = sp_largest_term(&no_fit->closest);
+    }
+    const sp_sweep_control full = sp_control_for(&result->inputs, control);
+    SP_TRY(sp_fewest_cards(&result->inputs, &result->job, &full, &no_fit->fewest_cards, err));
+    return find_widening(result, &full, no_fit, err);
+}

@@ -1,0 +1,18 @@
+/* Lists of what is built in. */
+#ifndef SP_ENGINE_VIEW_CATALOGUE_H
+#define SP_ENGINE_VIEW_CATALOGUE_H
+
+#include "engine/view/text.h"
+#include "model/presets/presets.h"
+
+sp_status sp_view_models(sp_sink *sink, const sp_style *style, sp_error *err);
+sp_status sp_view_clusters(sp_sink *sink, const sp_style *style, sp_error *err);
+
+/* Every figure of one preset, with its source and whether it is assumed. */
+sp_status sp_view_preset(sp_sink *sink, const sp_style *style, const sp_preset *preset, sp_error *err);
+
+void sp_view_frameworks(sp_sink *sink, const sp_style *style);
+void sp_view_settings(sp_sink *sink, const sp_style *style);
+void sp_view_columns(sp_sink *sink, const sp_style *style);
+
+#endif

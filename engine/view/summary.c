@@ -1,0 +1,325 @@
+#include "engine/view/summary.h"
+
+#include "engine/view/front_plot.h"
+#include "engine/view/phrases.h"
+#include "engine/view/table.h"
+
+enum { MOST_TABLE_ROWS = 8, MOST_REASONS = 4, WIDE_TERMINAL = 105 };
+
+typedef struct {
+    sp_table table;
+    const sp_result *result;
+} summary;
+
+/* A label and a sentence. */
+static SP_PRINTF(4, 5) void fact(summary *s, sp_tone tone, const char *label, const char *format, ...)
+{
+    char text[SP_CELL_SIZE];
+    va_list args;
+    va_start(args, format);
+    sp_vformat(text, sizeof text, format, args);
+    va_end(args);
+    sp_cell_text(&s->table, tone, label);
+    sp_cell_text(&s->table, SP_PLAIN, text);
+    sp_table_end_row(&s->table);
+}
+
+static void begin_facts(summary *s, sp_sink *sink, const sp_style *style, const sp_result *result)
+{
+    s->result = result;
+    sp_table_begin(&s->table, sink, style, "lw");
+    s->table.indent = 0;
+}
+
+static sp_figure count_of(uint64_t count)
+{
+    return sp_grouped((double)count, 0);
+}
+
+static sp_phrase value_of(const summary *s, const sp_estimate *estimate, sp_column_id column)
+{
+    return sp_value_phrase(SP_ENGLISH, &s->result->job, estimate, column);
+}
+
+static void job_facts(summary *s)
+{
+    const sp_result *result = s->result;
+    const sp_inputs *in = &result->inputs;
+    const sp_job *job = &result->job;
+    if (*sp_inputs_text(in, SP_SET_NAME))
+        fact(s, SP_STRONG, "Job", "%s", sp_inputs_text(in, SP_SET_NAME));
+    fact(s, SP_STRONG, "Model", "%s", sp_model_phrase(SP_ENGLISH, in, job).text);
+    const char *cluster = sp_inputs_text(in, SP_SET_CLUSTER);
+    fact(s, SP_STRONG, "Cluster", "%s%s%s%s, %s GiB of HBM each", cluster, *cluster ? ": " : "",
+         sp_inputs_is_single(in, SP_SET_CARDS) ? "" : "up to ",
+         sp_cards_phrase(SP_ENGLISH, &job->cluster, result->sweep.most_cards).text,
+         sp_trimmed(job->cluster.hbm_bytes / SP_GIB, 2).text);
+}
+
+static void count_facts(summary *s)
+{
+    const sp_counts *counts = &s->result->sweep.counts;
+    char text[SP_CELL_SIZE];
+    sp_format(text, sizeof text, "%s valid, %s fit", count_of(counts->plans).text,
+              count_of(counts->fitting).text);
+    if (counts->over_hbm > 0)
+        sp_append(text, sizeof text, ", %s over HBM", count_of(counts->over_hbm).text);
+    if (counts->over_host > 0)
+        sp_append(text, sizeof text, ", %s over host memory", count_of(counts->over_host).text);
+    fact(s, SP_STRONG, "Plans", "%s", text);
+    if (*sp_inputs_text(&s->result->inputs, SP_SET_REQUIRE))
+        fact(s, SP_STRONG, "Required", "%s: removed %s of those that fit",
+             sp_inputs_text(&s->result->inputs, SP_SET_REQUIRE), count_of(counts->filtered).text);
+}
+
+/* The commonest first. */
+static void rejection_facts(summary *s)
+{
+    sp_counts left = s->result->sweep.counts;
+    for (int i = 0; i <= MOST_REASONS; i++) {
+        const sp_verdict reason = sp_commonest_rejection(&left);
+        if (reason == SP_VALID)
+            return;
+        if (i == MOST_REASONS)
+            fact(s, SP_STRONG, "", "and others, which the run record counts");
+        else
+            fact(s, SP_STRONG, i == 0 ? "Rejected" : "", "%s: %s", count_of(left.rejected[reason]).text,
+                 sp_verdict_text(reason));
+        left.rejected[reason] = 0;
+    }
+}
+
+static void row_facts(summary *s, const char *path)
+{
+    const sp_result *result = s->result;
+    const sp_sweep *sweep = &result->sweep;
+    int n_fronts = 0;
+    for (size_t i = result->n_written; i > 0 && n_fronts == 0; i--)
+        n_fronts = sweep->rows[i - 1].rank;
+    char text[SP_CELL_SIZE];
+    sp_format(text, sizeof text, "%s row%s", count_of(result->n_written).text,
+              sp_plural((double)result->n_written));
+    if (sp_result_is_shard(result))
+        sp_append(text, sizeof text, " of shard %d/%d", sweep->shard, sweep->n_shards);
+    else if (n_fronts > 0)
+        sp_append(text, sizeof text, " in %d front%s", n_fronts, sp_plural(n_fronts));
+    fact(s, SP_STRONG, "Wrote", "%s to %s", text, path ? path : "standard output");
+}
+
+static void add_column(sp_selection *columns, sp_column_id column)
+{
+    if (column != SP_COL_CARDS && !sp_selection_has(columns, column)) /* the plan's name has the cards */
+        columns->ids[columns->count++] = column;
+}
+
+static void front_row(summary *s, const sp_selection *columns, const sp_row *row)
+{
+    const bool recommended = row == s->result->recommended;
+    sp_estimate estimate;
+    sp_estimate_row(&s->result->job, row, &estimate);
+    sp_cell(&s->table, recommended ? SP_GOOD : SP_PLAIN, "%s%zu", recommended ? "> " : "",
+            (size_t)(row - s->result->sweep.rows) + 1);
+    sp_cell_text(&s->table, recommended ? SP_GOOD : SP_PLAIN, sp_plan_phrase(&row->plan).text);
+    for (int i = 0; i < columns->count; i++)
+        sp_cell_text(&s->table, SP_PLAIN, value_of(s, &estimate, columns->ids[i]).text);
+    if (estimate.values[SP_COL_TIGHT])
+        sp_cell_text(&s->table, SP_RISKY, "tight");
+    sp_table_end_row(&s->table);
+}
+
+/* A long front shows rows at even steps, from its first to its last, and the recommended one. */
+static void write_front(summary *s, sp_sink *sink, const sp_style *style)
+{
+    const sp_result *result = s->result;
+    const sp_sweep *sweep = &result->sweep;
+    const size_t n_front = sp_front_size(sweep);
+    const size_t n_shown = n_front < MOST_TABLE_ROWS ? n_front : MOST_TABLE_ROWS;
+    sp_selection columns = {0};
+    for (int i = 0; i < sweep->n_objectives; i++)
+        add_column(&columns, sweep->objectives[i].column);
+    add_column(&columns, SP_COL_TOKENS_PER_S);
+    add_column(&columns, SP_COL_PEAK_GIB);
+    if (sp_line_width(style) >= WIDE_TERMINAL) {
+        add_column(&columns, SP_COL_MFU_PCT);
+        add_column(&columns,
+                   sp_column_applies(&result->job, SP_COL_TRAIN_DAYS) ? SP_COL_TRAIN_DAYS : SP_COL_STEP_S);
+    }
+
+    sp_write_char(sink, '\n');
+    sp_write_toned(sink, style, SP_STRONG, "The front");
+    sp_print(sink, ": %s plan%s", count_of(n_front).text, sp_plural((double)n_front));
+    if (n_shown < n_front)
+        sp_write_text(sink, ", among them");
+    sp_write_char(sink, '\n');
+    sp_table_begin(&s->table, sink, style, "rlrrrrrrrrrr");
+    sp_cell_text(&s->table, SP_FAINT, "row");
+    sp_cell_text(&s->table, SP_FAINT, "plan_id");
+    for (int i = 0; i < columns.count; i++)
+        sp_cell_text(&s->table, SP_FAINT, sp_columns[columns.ids[i]].name);
+    sp_table_end_row(&s->table);
+    for (size_t i = 0, shown = 0; i < n_front; i++) {
+        const bool on_step = n_shown == 1 || i == shown * (n_front - 1) / (n_shown - 1);
+        shown += on_step;
+        if (on_step || &sweep->rows[i] == result->recommended)
+            front_row(s, &columns, &sweep->rows[i]);
+    }
+    sp_table_end(&s->table);
+}
+
+static void name_row(summary *s, sp_tone tone, const char *label, const sp_row *row)
+{
+    fact(s, tone, label, "%s (row %zu)", sp_plan_phrase(&row->plan).text,
+         (size_t)(row - s->result->sweep.rows) + 1);
+}
+
+static void recommended_facts(summary *s, const sp_estimate *best)
+{
+    const sp_result *result = s->result;
+    const sp_job *job = &result->job;
+    name_row(s, SP_GOOD, "Recommended", result->recommended);
+    fact(s, SP_PLAIN, "", "%s, MFU %s%%", sp_throughput_phrase(SP_ENGLISH, best).text,
+         value_of(s, best, SP_COL_MFU_PCT).text);
+    fact(s, SP_PLAIN, "", "peak %s GiB, %s to spare; a step of %s tokens takes %s s, bound by %s",
+         value_of(s, best, SP_COL_PEAK_GIB).text, value_of(s, best, SP_COL_MARGIN_GIB).text,
+         sp_abridged(best->values[SP_COL_TOKENS_PER_STEP]).text, value_of(s, best, SP_COL_STEP_S).text,
+         value_of(s, best, SP_COL_BOTTLENECK).text);
+    const int cards = best->plan.frame.cards, idle = result->sweep.most_cards - cards;
+    if (idle > 0)
+        fact(s, SP_PLAIN, "", "uses %s, and leaves %d of %d cards idle",
+             sp_cards_phrase(SP_ENGLISH, &job->cluster, cards).text, idle, result->sweep.most_cards);
+    if (sp_column_applies(job, SP_COL_TRAIN_DAYS))
+        fact(s, SP_PLAIN, "", "%s tokens take %s days and %s card hours, at %g%% goodput",
+             sp_abridged(job->train_tokens).text, value_of(s, best, SP_COL_TRAIN_DAYS).text,
+             value_of(s, best, SP_COL_CARD_HOURS).text, 100 * job->goodput_frac);
+}
+
+/* "74.59 GiB, 1,234,567 tokens/s" */
+static sp_phrase figures_of(const summary *s, const sp_estimate *estimate)
+{
+    sp_phrase phrase;
+    sp_format(phrase.text, sizeof phrase.text, "%s tokens/s, peak %s GiB",
+              value_of(s, estimate, SP_COL_TOKENS_PER_S).text, value_of(s, estimate, SP_COL_PEAK_GIB).text);
+    return phrase;
+}
+
+static void leanest_facts(summary *s)
+{
+    const sp_result *result = s->result;
+    if (result->leanest == result->recommended) {
+        fact(s, SP_STRONG, "Leanest", "the same plan");
+        return;
+    }
+    sp_estimate leanest;
+    sp_estimate_row(&result->job, result->leanest, &leanest);
+    name_row(s, SP_STRONG, "Leanest", result->leanest);
+    fact(s, SP_PLAIN, "", "%s", figures_of(s, &leanest).text);
+}
+
+static void baseline_facts(summary *s, const sp_estimate *best)
+{
+    const sp_baseline *baseline = &s->result->baseline;
+    const sp_phrase id = sp_plan_phrase(&baseline->plan);
+    if (baseline->verdict != SP_VALID) {
+        fact(s, SP_STRONG, "Baseline", "%s is not valid here: %s", id.text,
+             sp_verdict_text(baseline->verdict));
+        return;
+    }
+    if (!baseline->fits)
+        fact(s, SP_STRONG, "Baseline", "%s does not fit", id.text);
+    else if (baseline->rank == 0)
+        fact(s, SP_STRONG, "Baseline", "%s lies beyond the fronts kept", id.text);
+    else
+        fact(s, SP_STRONG, "Baseline", "%s has rank %d%s", id.text, baseline->rank,
+             baseline->rank == 1 ? ", on the front" : "");
+    sp_estimate own;
+    sp_estimate_plan(&s->result->job, &baseline->plan, &own);
+    fact(s, SP_PLAIN, "", "%s", figures_of(s, &own).text);
+    if (sp_plan_compare(&baseline->plan, &best->plan) == 0) {
+        fact(s, SP_PLAIN, "", "it is the recommended plan");
+        return;
+    }
+    const double gain_pct = 100 * (best->values[SP_COL_TOKENS_PER_S] / own.values[SP_COL_TOKENS_PER_S] - 1);
+    const double added_gib = best->values[SP_COL_PEAK_GIB] - own.values[SP_COL_PEAK_GIB];
+    fact(s, SP_PLAIN, "", "the recommended plan %s %s%% in throughput, with %s GiB %s at its peak",
+         gain_pct < 0 ? "loses" : "gains", sp_grouped(fabs(gain_pct), 1).text,
+         sp_grouped(fabs(added_gib), 2).text, added_gib < 0 ? "less" : "more");
+}
+
+void sp_view_summary(sp_sink *sink, const sp_style *style, const sp_result *result, const char *path)
+{
+    summary s;
+    begin_facts(&s, sink, style, result);
+    job_facts(&s);
+    count_facts(&s);
+    rejection_facts(&s);
+    row_facts(&s, path);
+    sp_table_end(&s.table);
+    if (!result->recommended)
+        return;
+
+    write_front(&s, sink, style);
+    if (style->terminal)
+        sp_view_front_plot(sink, style, result);
+    sp_write_char(sink, '\n');
+    sp_estimate best;
+    sp_estimate_row(&result->job, result->recommended, &best);
+    begin_facts(&s, sink, style, result);
+    recommended_facts(&s, &best);
+    leanest_facts(&s);
+    if (result->baseline.given)
+        baseline_facts(&s, &best);
+    sp_table_end(&s.table);
+}
+
+static void closest_facts(summary *s, const sp_no_fit *no_fit)
+{
+    const sp_cluster *cluster = &s->result->job.cluster;
+    const sp_estimate *closest = &no_fit->closest;
+    const double *values = closest->values;
+    fact(s, SP_STRONG, "Closest", "%s", sp_plan_phrase(&closest->plan).text);
+    if (values[SP_COL_MARGIN_GIB] < 0)
+        fact(s, SP_PLAIN, "", "needs %s GiB of HBM, and %s may be used",
+             value_of(s, closest, SP_COL_PEAK_GIB).text,
+             sp_trimmed((cluster->hbm_bytes - cluster->headroom_bytes) / SP_GIB, 2).text);
+    if (values[SP_COL_HOST_USED_GIB] > cluster->host_bytes / SP_GIB)
+        fact(s, SP_PLAIN, "", "swaps %s GiB to the host, and host_gib is %s",
+             value_of(s, closest, SP_COL_HOST_USED_GIB).text,
+             sp_trimmed(cluster->host_bytes / SP_GIB, 2).text);
+    fact(s, SP_PLAIN, "", "its largest memory term is %s, %s GiB", sp_columns[no_fit->largest_term].name,
+         value_of(s, closest, no_fit->largest_term).text);
+}
+
+static void remedy_facts(summary *s, const sp_no_fit *no_fit)
+{
+    if (no_fit->fewest_cards > 0)
+        fact(s, SP_STRONG, "Fewest cards", "%s would do: --cards %d",
+             sp_cards_phrase(SP_ENGLISH, &s->result->job.cluster, no_fit->fewest_cards).text,
+             no_fit->fewest_cards);
+    else
+        fact(s, SP_STRONG, "Fewest cards", "no number of cards would do within the other constraints");
+    if (*no_fit->widening)
+        fact(s, SP_STRONG, "Wider search", "%s finds a plan that fits: %s", no_fit->widening,
+             sp_plan_phrase(&no_fit->widened).text);
+}
+
+void sp_view_no_fit(sp_sink *sink, const sp_style *style, const sp_result *result, const sp_no_fit *no_fit)
+{
+    const sp_counts *counts = &result->sweep.counts;
+    summary s;
+    begin_facts(&s, sink, style, result);
+    const sp_verdict reason = sp_commonest_rejection(counts);
+    if (counts->fitting > 0)
+        fact(&s, SP_BAD, "No plan left", "%s fit, but none meets --require '%s'",
+             count_of(counts->fitting).text, sp_inputs_text(&result->inputs, SP_SET_REQUIRE));
+    else if (counts->plans > 0)
+        fact(&s, SP_BAD, "Nothing fits", "none of the %s valid plans", count_of(counts->plans).text);
+    else
+        fact(&s, SP_BAD, "Nothing fits", "no plan is valid: %s",
+             reason == SP_VALID ? "the degrees that were given do not divide the cards"
+                                : sp_verdict_text(reason));
+    if (no_fit->has_closest)
+        closest_facts(&s, no_fit);
+    if (counts->fitting == 0)
+        remedy_facts(&s, no_fit);
+    sp_table_end(&s.table);
+}
