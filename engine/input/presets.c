@@ -1,67 +1,36 @@
 #include "engine/input/presets.h"
 
 #include "engine/input/hf_config.h"
+#include "engine/input/setting_keys.h"
 #include "engine/io/json_read.h"
 #include "engine/io/path.h"
 #include "model/schema/spelling.h"
 
 #include <string.h>
 
-/* The keys that a file set, to refuse two spellings of one and to tell which figures it replaces. */
 typedef struct {
     bool has[SP_N_SETTINGS];
 } setting_set;
 
-static const cJSON *member(const cJSON *root, const char *name)
-{
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, root) {
-        if (sp_same_name(item->string, name))
-            return item;
-    }
-    return NULL;
-}
-
 static bool is_remark(const char *key)
 {
-    static const char *const remarks[] = {"format",  "format_version", "program_version",
-                                          "name",    "note",           "description",
-                                          "sources", "calibration",    "declared_mtp_layers"};
+    static const char *const remarks[] = {"name", "description", "sources", "calibration",
+                                          "declared_mtp_layers"};
     for (size_t i = 0; i < SP_COUNT_OF(remarks); i++) {
         if (sp_same_name(key, remarks[i]))
             return true;
     }
-    return false;
+    return sp_json_is_format_key(key) || sp_is_carried_name(key);
 }
 
-static sp_status scalar_text(const cJSON *item, char number[SP_NUMBER_SIZE], const char **text, sp_error *err)
+/* The settings of one preset or file, alone. */
+static sp_status read_figures(const cJSON *root, sp_inputs *figures, sp_error *err)
 {
-    *text = sp_json_scalar_text(item, number);
-    return *text ? SP_OK : SP_REFUSE(err, "%s: must be one value, got %s", item->string, sp_json_kind(item));
-}
-
-static sp_status set_figures(const cJSON *root, sp_preset_kind kind, sp_inputs *in, setting_set *given,
-                             sp_error *err)
-{
+    *figures = (sp_inputs){0};
     const cJSON *item = NULL;
     cJSON_ArrayForEach (item, root) {
-        if (is_remark(item->string))
-            continue;
-        sp_setting_id id;
-        SP_TRY(sp_setting_find(item->string, &id, err));
-        const sp_setting *setting = &sp_settings[id];
-        if (kind == SP_CLUSTER_PRESET && setting->group != SP_GROUP_CLUSTER &&
-            setting->group != SP_GROUP_CONSTANT)
-            return SP_REFUSE(err, "%s: is not a figure of a cluster; put it in the scenario", setting->name);
-        if (given->has[id])
-            return SP_REFUSE(err, "%s: is given twice", setting->name);
-        given->has[id] = true;
-        if (id == SP_SET_CLUSTER || id == SP_SET_ASSUMED)
-            continue;
-        char number[SP_NUMBER_SIZE];
-        const char *text = NULL;
-        SP_TRY(scalar_text(item, number, &text, err));
-        SP_TRY(sp_inputs_set(in, id, text, SP_FROM_PRESET, err));
+        if (!is_remark(item->string))
+            SP_TRY(sp_set_from_member(figures, item, SP_FROM_PRESET, err));
     }
     return SP_OK;
 }
@@ -91,28 +60,21 @@ static sp_status store_assumed(const setting_set *assumed, sp_origin origin, sp_
         if (assumed->has[id])
             sp_append(names, sizeof names, "%s%s", names[0] ? "," : "", sp_settings[id].name);
     }
-    if (names[0])
-        return sp_inputs_set(in, SP_SET_ASSUMED, names, origin, err);
-    if (!sp_inputs_stated(in, SP_SET_ASSUMED))
-        sp_inputs_unset(in, SP_SET_ASSUMED);
-    return SP_OK;
+    sp_inputs_unset(in, SP_SET_ASSUMED);
+    return names[0] ? sp_inputs_set(in, SP_SET_ASSUMED, names, origin, err) : SP_OK;
 }
 
-/* What the file's base assumed and the file does not replace, and what the file assumes itself. */
-static sp_status merge_assumed(const cJSON *root, const setting_set *given, sp_inputs *in, sp_error *err)
+/* Lays a cluster's figures over those of its base. What the base assumed stays assumed unless it is replaced.
+ */
+static sp_status overlay_cluster(const sp_inputs *figures, sp_inputs *in, sp_error *err)
 {
     setting_set assumed = {0};
-    if (!sp_inputs_stated(in, SP_SET_ASSUMED))
-        SP_TRY(add_names(sp_inputs_text(in, SP_SET_ASSUMED), &assumed, err));
-    for (int id = 0; id < SP_N_SETTINGS; id++)
-        assumed.has[id] = assumed.has[id] && !given->has[id];
-    if (given->has[SP_SET_ASSUMED]) {
-        char number[SP_NUMBER_SIZE];
-        const char *names = NULL;
-        SP_TRY(scalar_text(member(root, "assumed"), number, &names, err));
-        SP_TRY(add_names(names, &assumed, err));
-    }
-    return store_assumed(&assumed, SP_FROM_PRESET, in, err);
+    SP_TRY(add_names(sp_inputs_text(in, SP_SET_ASSUMED), &assumed, err));
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+        assumed.has[id] = assumed.has[id] && !sp_inputs_has(figures, id);
+    SP_TRY(add_names(sp_inputs_text(figures, SP_SET_ASSUMED), &assumed, err));
+    SP_TRY(sp_inputs_overlay(in, figures, err));
+    return sp_inputs_stated(in, SP_SET_ASSUMED) ? SP_OK : store_assumed(&assumed, SP_FROM_PRESET, in, err);
 }
 
 sp_status sp_cluster_settle_assumed(sp_inputs *in, sp_error *err)
@@ -120,30 +82,22 @@ sp_status sp_cluster_settle_assumed(sp_inputs *in, sp_error *err)
     setting_set assumed = {0};
     SP_TRY(add_names(sp_inputs_text(in, SP_SET_ASSUMED), &assumed, err));
     const sp_origin origin = in->values[SP_SET_ASSUMED].origin;
-    bool changed = false;
-    for (int id = 0; id < SP_N_SETTINGS; id++) {
-        if (assumed.has[id] && in->values[id].origin > origin) {
-            assumed.has[id] = false;
-            changed = true;
-        }
-    }
-    if (!changed)
-        return SP_OK;
-    sp_inputs_unset(in, SP_SET_ASSUMED);
+    for (int id = 0; id < SP_N_SETTINGS; id++)
+        assumed.has[id] = assumed.has[id] && in->values[id].origin <= origin;
     return store_assumed(&assumed, origin, in, err);
 }
 
-static sp_status apply_figures(const cJSON *root, sp_preset_kind kind, sp_inputs *in, sp_notes *notes,
-                               sp_error *err)
+static sp_status apply_parsed(const cJSON *root, sp_preset_kind kind, sp_inputs *in, sp_notes *notes,
+                              sp_error *err)
 {
-    setting_set given = {0};
-    SP_TRY(set_figures(root, kind, in, &given, err));
+    sp_inputs figures;
+    SP_TRY(read_figures(root, &figures, err));
     if (kind == SP_CLUSTER_PRESET)
-        return merge_assumed(root, &given, in, err);
+        return overlay_cluster(&figures, in, err);
     const cJSON *declared = cJSON_GetObjectItemCaseSensitive(root, "declared_mtp_layers");
     if (declared)
         sp_note_declared_mtp(in, (int)declared->valuedouble, notes);
-    return SP_OK;
+    return sp_inputs_overlay(in, &figures, err);
 }
 
 sp_status sp_preset_parse(const sp_preset *preset, cJSON **root, sp_error *err)
@@ -155,7 +109,7 @@ sp_status sp_preset_apply(const sp_preset *preset, sp_inputs *in, sp_notes *note
 {
     cJSON *root = NULL;
     SP_TRY(sp_preset_parse(preset, &root, err));
-    const sp_status status = apply_figures(root, preset->kind, in, notes, err);
+    const sp_status status = apply_parsed(root, preset->kind, in, notes, err);
     cJSON_Delete(root);
     return status;
 }
@@ -184,41 +138,43 @@ sp_status sp_model_apply(const char *name, const sp_read_options *options, sp_in
     return sp_hf_config_load(name, options, in, notes, err);
 }
 
-static sp_status check_cluster_format(const cJSON *root, sp_error *err)
+/* A file that a user writes may leave out the format's name, or its name and version. */
+static sp_status check_cluster_format(cJSON *root, sp_error *err)
 {
     if (!cJSON_IsObject(root))
         return SP_REFUSE(err, "a cluster file must be an object, got %s", sp_json_kind(root));
-    const cJSON *format = member(root, "format");
-    if (format && !sp_json_has_format(root, SP_CLUSTER_FORMAT))
-        return sp_json_check_format(root, SP_CLUSTER_FORMAT, SP_CLUSTER_FORMAT_VERSION, err);
-    const cJSON *version = member(root, "format_version");
-    if (!version)
+    const bool has_name = cJSON_GetObjectItemCaseSensitive(root, "format") != NULL;
+    if (!has_name && !cJSON_GetObjectItemCaseSensitive(root, "format_version"))
         return SP_OK;
-    char number[SP_NUMBER_SIZE];
-    const char *text = NULL;
-    SP_TRY(scalar_text(version, number, &text, err));
-    if (strcmp(text, "1") != 0)
-        return SP_REFUSE(err,
-                         "format_version: this program reads cluster files up to version %d, got %s; a newer "
-                         "file needs a newer shardplan",
-                         SP_CLUSTER_FORMAT_VERSION, text);
-    return SP_OK;
+    if (!has_name && !cJSON_AddStringToObject(root, "format", SP_CLUSTER_FORMAT))
+        return SP_OUT_OF_MEMORY(err);
+    return sp_json_check_format(root, SP_CLUSTER_FORMAT, SP_CLUSTER_FORMAT_VERSION, err);
 }
 
-static sp_status apply_cluster_file(const cJSON *root, sp_inputs *in, sp_notes *notes, sp_error *err)
+static sp_status apply_cluster_file(cJSON *root, sp_inputs *in, sp_notes *notes, sp_error *err)
 {
     SP_TRY(check_cluster_format(root, err));
-    const cJSON *base = member(root, "cluster");
-    if (base) {
-        char number[SP_NUMBER_SIZE];
-        const char *name = NULL;
-        SP_TRY(scalar_text(base, number, &name, err));
-        const sp_preset *preset = sp_preset_find(SP_CLUSTER_PRESET, name);
+    sp_inputs figures;
+    SP_TRY(read_figures(root, &figures, err));
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
+        if (sp_inputs_has(&figures, id) && !sp_is_cluster_figure(id))
+            return SP_REFUSE(err, "%s: is not a figure of a cluster; put it in the scenario",
+                             sp_settings[id].name);
+    }
+    const char *base = sp_inputs_text(&figures, SP_SET_CLUSTER);
+    if (base[0]) {
+        const sp_preset *preset = sp_preset_find(SP_CLUSTER_PRESET, base);
         if (!preset)
-            return refuse_name("cluster", SP_CLUSTER_PRESET, name, ", which a file's base must be", err);
+            return refuse_name("cluster", SP_CLUSTER_PRESET, base, ", which a file's base must be", err);
         SP_TRY(sp_preset_apply(preset, in, notes, err));
     }
-    return apply_figures(root, SP_CLUSTER_PRESET, in, notes, err);
+    sp_inputs_unset(&figures, SP_SET_CLUSTER);
+    return overlay_cluster(&figures, in, err);
+}
+
+bool sp_is_cluster_figure(sp_setting_id id)
+{
+    return sp_settings[id].group == SP_GROUP_CLUSTER || sp_settings[id].group == SP_GROUP_CONSTANT;
 }
 
 sp_status sp_cluster_apply(const char *name, const sp_read_options *options, sp_inputs *in, sp_notes *notes,

@@ -51,11 +51,6 @@ sp_status sp_scenario_complete(sp_inputs *in, const sp_read_options *options, sp
     return settle_cluster(in, notes_of(options), err);
 }
 
-static bool is_cluster_figure(sp_setting_id id)
-{
-    return sp_settings[id].group == SP_GROUP_CLUSTER || sp_settings[id].group == SP_GROUP_CONSTANT;
-}
-
 static bool is_model_figure(sp_setting_id id)
 {
     const sp_setting_group group = sp_settings[id].group;
@@ -87,7 +82,7 @@ static void warn_of_kept_figures(const sp_inputs *in, const sp_inputs *flags, sp
 static sp_status put_flags_over(sp_inputs *in, const sp_inputs *flags, sp_notes *notes, sp_error *err)
 {
     warn_of_kept_figures(in, flags, SP_SET_MODEL, is_model_figure, notes);
-    warn_of_kept_figures(in, flags, SP_SET_CLUSTER, is_cluster_figure, notes);
+    warn_of_kept_figures(in, flags, SP_SET_CLUSTER, sp_is_cluster_figure, notes);
     return sp_layer_over(in, flags, err);
 }
 
@@ -102,7 +97,7 @@ sp_status sp_scenario_override(sp_inputs *in, const sp_inputs *flags, const sp_r
     if (has_model && !sp_inputs_stated(in, SP_SET_SEQ_LEN))
         sp_inputs_unset(in, SP_SET_SEQ_LEN);
     if (has_cluster)
-        unset_preset_figures(in, is_cluster_figure);
+        unset_preset_figures(in, sp_is_cluster_figure);
     SP_TRY(put_flags_over(in, flags, notes_of(options), err));
     if (has_model)
         SP_TRY(apply_model(in, options, err));
