@@ -87,6 +87,12 @@ static inline bool sp_has_experts(const sp_job *job)
     return job->params.n_layers[SP_MOE_LAYER] > 0;
 }
 
+/* Whether a window is shorter than the sequence, and so changes the attention. */
+static inline bool sp_window_matters(const sp_job *job)
+{
+    return job->arch.sliding_window > 0 && job->arch.sliding_window < job->seq_len;
+}
+
 /* The sp_feature bits that a framework offers this job: the sheet's accounting cannot cost them all. */
 static inline unsigned sp_offered_features(const sp_job *job, const sp_framework *framework)
 {

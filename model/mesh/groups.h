@@ -8,7 +8,7 @@
 
 #include "model/plan.h"
 
-/* In the order in which their communicators are listed. */
+/* The world, then each side from its slowest axis to its fastest. */
 typedef enum {
     SP_AXIS_WORLD,
     SP_AXIS_PP,

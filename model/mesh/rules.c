@@ -93,7 +93,9 @@ static sp_verdict check_experts(const sp_job *job, const sp_framework *framework
     if (frame->zero1 && efsdp != 1)
         return SP_REJECT_NESTING;
     /* With more shards than experts the cut moves to dimension 1, where PyTorch allows no padding. */
-    if ((framework->rules & SP_RULE_EVEN_EXPERT_SHARDS) && frame->ep * efsdp > arch->experts &&
+    const bool cuts_experts = frame->ep * efsdp > arch->experts ||
+                              ((framework->rules & SP_RULE_EXPERTS_ALWAYS_CUT) && frame->ep > 1);
+    if ((framework->rules & SP_RULE_EVEN_EXPERT_SHARDS) && cuts_experts &&
         (arch->hidden % efsdp != 0 || arch->expert_hidden % efsdp != 0))
         return SP_REJECT_EXPERT_SHARD;
     return SP_VALID;
@@ -121,6 +123,27 @@ static sp_verdict check_context(const sp_job *job, const sp_framework *framework
     return SP_VALID;
 }
 
+const char *sp_refused_combination(const sp_job *job, const sp_framework *framework, const sp_frame *frame,
+                                   const sp_option *option)
+{
+    const sp_arch *arch = &job->arch;
+    const unsigned rules = framework->rules;
+    if ((rules & SP_RULE_UNTIED_PIPELINE) && frame->pp > 1 && arch->tied_embeddings)
+        return "pp above 1 with tied_embeddings";
+    if ((rules & SP_RULE_CP_WITHOUT_WINDOWS) && frame->cp > 1 &&
+        (arch->attention_sinks || arch->window_chunked || sp_window_matters(job)))
+        return "cp above 1 with windowed attention or attention_sinks";
+    if ((rules & SP_RULE_ULYSSES_ONLY_MLA) && frame->cp > 1 && option->cp_style == SP_ULYSSES &&
+        job->has_arch && arch->kv_lora_rank == 0)
+        return "cp_style ulysses on a model without MLA";
+    if ((rules & SP_RULE_SWAP_ONLY_ADAMW) && option->swap_optimizer && job->impl.muon)
+        return "swap_optimizer with optimizer muon";
+    if ((rules & SP_RULE_SWAP_OR_RECOMPUTE) && option->swap_activation &&
+        option->recompute == SP_RECOMPUTE_FULL)
+        return "swap_activation with recompute full";
+    return NULL;
+}
+
 sp_verdict sp_check_option(const sp_job *job, const sp_framework *framework, const sp_frame *frame,
                            const sp_option *option)
 {
@@ -128,6 +151,8 @@ sp_verdict sp_check_option(const sp_job *job, const sp_framework *framework, con
         return SP_REJECT_FEATURE;
     if ((option->swap_optimizer || option->swap_activation) && job->cluster.host_bytes_per_s == 0)
         return SP_REJECT_NO_HOST_LINK;
+    if (sp_refused_combination(job, framework, frame, option))
+        return SP_REJECT_COMBINATION;
     if (frame->cp > 1) {
         const sp_verdict verdict = check_context(job, framework, frame, option->cp_style);
         if (verdict != SP_VALID)

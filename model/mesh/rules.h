@@ -22,6 +22,7 @@ typedef enum {
     SP_REJECT_BATCH,
     SP_REJECT_MICRO_BATCHES,
     SP_REJECT_NO_HOST_LINK,
+    SP_REJECT_COMBINATION,
     SP_N_VERDICTS
 } sp_verdict;
 
@@ -54,6 +55,10 @@ static inline sp_verdict sp_check_pair(const sp_job *job, const sp_framework *fr
 
 /* The first check that fails: frame, dense side, expert side, pair, option. */
 sp_verdict sp_check_plan(const sp_job *job, const sp_framework *framework, const sp_plan *plan);
+
+/* What a plan combines that the framework has only apart, as "pp above 1 with tied_embeddings"; else NULL. */
+const char *sp_refused_combination(const sp_job *job, const sp_framework *framework, const sp_frame *frame,
+                                   const sp_option *option);
 
 /* Puts the broken rule, with the plan's values, into the message. */
 void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const sp_plan *plan,

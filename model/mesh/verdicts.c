@@ -22,6 +22,7 @@ static const struct {
     [SP_REJECT_BATCH] = {"global_batch", "the ranks' micro-batches do not make up the global batch"},
     [SP_REJECT_MICRO_BATCHES] = {"micro_batches", "the number of micro-batches does not suit the pipeline"},
     [SP_REJECT_NO_HOST_LINK] = {"no_host_link", "a swap needs host_gib_per_s above 0"},
+    [SP_REJECT_COMBINATION] = {"framework_combination", "the framework cannot combine two options"},
 };
 
 const char *sp_verdict_key(sp_verdict verdict)
@@ -107,8 +108,8 @@ static void explain_shape(const sp_job *job, const sp_framework *framework, cons
                      plan->efsdp);
     else if (verdict == SP_REJECT_EXPERT_SHARD)
         sp_error_set(err,
-                     "efsdp: %s cuts each expert when ep x efsdp exceeds the %d experts, so %d must divide "
-                     "hidden %d and expert_hidden %d",
+                     "efsdp: %s cuts each of these %d experts along its width, so %d must divide hidden %d "
+                     "and expert_hidden %d",
                      framework->name, arch->experts, plan->efsdp, arch->hidden, arch->expert_hidden);
     else
         sp_error_set(err, "framework %s: %s", framework->name, sp_verdict_text(verdict));
@@ -159,6 +160,10 @@ void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const 
         break;
     case SP_REJECT_NO_HOST_LINK:
         sp_error_set(err, "host_gib_per_s: is 0, and the plan swaps to the host");
+        break;
+    case SP_REJECT_COMBINATION:
+        sp_error_set(err, "framework: %s cannot run %s", framework->name,
+                     sp_refused_combination(job, framework, frame, &plan->option));
         break;
     default:
         explain_shape(job, framework, plan, verdict, err);

@@ -1,3 +1,4 @@
+/* docs/frameworks.md gives the upstream source of each option and rule. */
 #include "model/schema/frameworks.h"
 
 #include <assert.h>
@@ -5,8 +6,8 @@
 enum {
     TITAN_FEATURES = SP_HAS_TP | SP_HAS_PP | SP_HAS_INTERLEAVING | SP_HAS_RING | SP_HAS_SELECTIVE |
                      SP_HAS_NO_RESHARD | SP_HAS_FP8 | SP_HAS_COMPILE | SP_HAS_ASYNC_TP | SP_HAS_BF16_WEIGHTS,
-    TITAN_RULES =
-        SP_RULE_ONE_SHARD_GROUP | SP_RULE_BALANCED_RING | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_FULL_PIPELINE,
+    TITAN_RULES = SP_RULE_ONE_SHARD_GROUP | SP_RULE_BALANCED_RING | SP_RULE_EVEN_EXPERT_SHARDS |
+                  SP_RULE_FULL_PIPELINE | SP_RULE_UNTIED_PIPELINE | SP_RULE_CP_WITHOUT_WINDOWS,
     MINDSPEED_FEATURES = SP_HAS_RING | SP_HAS_ULYSSES | SP_HAS_PARTIAL_RECOMPUTE | SP_HAS_NO_RESHARD |
                          SP_HAS_CHUNKED_LOSS | SP_HAS_MC2 | SP_HAS_FP8 | SP_HAS_MUON,
 };
@@ -41,8 +42,8 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .name = "torchtitan-npu",
             .version = "0.2.2.post1",
             .help = "torchtitan on Ascend, with an optimizer swap.",
-            .features = TITAN_FEATURES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_MUON,
-            .rules = TITAN_RULES,
+            .features = TITAN_FEATURES | SP_HAS_ULYSSES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_MUON,
+            .rules = TITAN_RULES | SP_RULE_ULYSSES_ONLY_MLA,
             .needs_ascend = true,
         },
     [SP_FRAMEWORK_MINDSPEED_LLM] =
@@ -51,7 +52,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .version = "c77308a14b",
             .help = "Its FSDP2 backend: dense weights are sharded over all cards.",
             .features = MINDSPEED_FEATURES,
-            .rules = SP_RULE_FSDP_SPANS_WORLD,
+            .rules = SP_RULE_FSDP_SPANS_WORLD | SP_RULE_EVEN_EXPERT_SHARDS,
             .needs_ascend = true,
             .defaults = {{SP_SET_CP_STYLE, "ulysses"}},
         },
@@ -61,6 +62,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .version = "57069cd55a",
             .help = "Its FSDP2 backend: fsdp and efsdp are independent, and both swaps exist.",
             .features = MINDSPEED_FEATURES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_SWAP_ACTIVATION,
+            .rules = SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_SWAP_ONLY_ADAMW,
             .needs_ascend = true,
         },
     [SP_FRAMEWORK_VEOMNI] =
@@ -70,7 +72,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .help = "FSDP2 with Ulysses; experts are sharded over the dense shard group.",
             .features = SP_HAS_ULYSSES | SP_HAS_NO_RESHARD | SP_HAS_SWAP_ACTIVATION | SP_HAS_CHUNKED_LOSS |
                         SP_HAS_COMPILE | SP_HAS_MUON,
-            .rules = SP_RULE_ONE_SHARD_GROUP,
+            .rules = SP_RULE_ONE_SHARD_GROUP | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_EXPERTS_ALWAYS_CUT,
             .defaults = {{SP_SET_CP_STYLE, "ulysses"}},
         },
     [SP_FRAMEWORK_MEGATRON] =
@@ -80,8 +82,8 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .help = "fsdp 1 is its distributed optimizer (ZeRO-1); more is Megatron-FSDP.",
             .features = SP_HAS_EVERYTHING &
                         ~(SP_HAS_CHUNKED_LOSS | SP_HAS_MC2 | SP_HAS_COMPILE | SP_HAS_BF16_WEIGHTS),
-            .rules =
-                SP_RULE_ONE_SHARD_GROUP | SP_RULE_ZERO1 | SP_RULE_BALANCED_RING | SP_RULE_ULYSSES_KV_HEADS,
+            .rules = SP_RULE_ONE_SHARD_GROUP | SP_RULE_ZERO1 | SP_RULE_BALANCED_RING |
+                     SP_RULE_ULYSSES_KV_HEADS | SP_RULE_SWAP_ONLY_ADAMW | SP_RULE_SWAP_OR_RECOMPUTE,
             .selective = SP_SELECTIVE_MODULES,
             .defaults = {{SP_SET_FUSED_MLP, "true"},
                          {SP_SET_FUSED_LOSS, "true"},

@@ -50,14 +50,20 @@ typedef enum {
 /* What a trainer asks of a mesh beyond the generic rule: cp divides fsdp, and fsdp x tp and ep x efsdp each
  * divide a stage's cards. */
 typedef enum {
-    SP_RULE_SHEET = 1 << 0,              /* the formula sheet's rule in place of the generic one */
-    SP_RULE_ONE_SHARD_GROUP = 1 << 1,    /* ep x efsdp equals fsdp x tp */
-    SP_RULE_FSDP_SPANS_WORLD = 1 << 2,   /* no dense replicas */
-    SP_RULE_ZERO1 = 1 << 3,              /* fsdp 1 means a distributed optimizer, and efsdp is then 1 */
-    SP_RULE_BALANCED_RING = 1 << 4,      /* with cp, a sequence is cut into 2 x cp x tp pieces */
-    SP_RULE_EVEN_EXPERT_SHARDS = 1 << 5, /* experts that are cut on dimension 1 must cut evenly */
-    SP_RULE_FULL_PIPELINE = 1 << 6,      /* at least as many micro-batches as stages */
-    SP_RULE_ULYSSES_KV_HEADS = 1 << 7    /* Ulysses divides the key and value heads too */
+    SP_RULE_SHEET = 1 << 0,               /* the formula sheet's rule in place of the generic one */
+    SP_RULE_ONE_SHARD_GROUP = 1 << 1,     /* ep x efsdp equals fsdp x tp */
+    SP_RULE_FSDP_SPANS_WORLD = 1 << 2,    /* no dense replicas */
+    SP_RULE_ZERO1 = 1 << 3,               /* fsdp 1 means a distributed optimizer, and efsdp is then 1 */
+    SP_RULE_BALANCED_RING = 1 << 4,       /* with cp, a sequence is cut into 2 x cp x tp pieces */
+    SP_RULE_EVEN_EXPERT_SHARDS = 1 << 5,  /* experts that are cut on dimension 1 must cut evenly */
+    SP_RULE_FULL_PIPELINE = 1 << 6,       /* at least as many micro-batches as stages */
+    SP_RULE_ULYSSES_KV_HEADS = 1 << 7,    /* Ulysses divides the key and value heads too */
+    SP_RULE_EXPERTS_ALWAYS_CUT = 1 << 8,  /* with ep, experts are cut on dimension 1 however many there are */
+    SP_RULE_UNTIED_PIPELINE = 1 << 9,     /* no pipeline with tied embeddings */
+    SP_RULE_CP_WITHOUT_WINDOWS = 1 << 10, /* no cp with windowed attention or sinks */
+    SP_RULE_ULYSSES_ONLY_MLA = 1 << 11,   /* only its MLA models have Ulysses */
+    SP_RULE_SWAP_ONLY_ADAMW = 1 << 12,    /* Muon's state cannot be swapped */
+    SP_RULE_SWAP_OR_RECOMPUTE = 1 << 13   /* the input of a fully recomputed layer cannot be swapped */
 } sp_mesh_rule;
 
 /* What `recompute: selective` repeats. */
