@@ -122,13 +122,11 @@ static void size_moe_points(const layer_sizes *layer, sp_recompute recompute,
 }
 
 static void size_footprint(const sp_job *job, const sp_frame *frame, const sp_option *option, sp_unit kind,
-                           sp_layer_footprint *footprint)
+                           const layer_sizes *layer, sp_layer_footprint *footprint)
 {
-    layer_sizes layer;
-    size_layer(job, frame, option, kind, &layer);
-    const sp_layer_tensors *tensors = &layer.tensors;
+    const sp_layer_tensors *tensors = &layer->tensors;
     footprint->input_bytes = tensors->input_bytes;
-    footprint->saved_bytes = layer.saved_bytes;
+    footprint->saved_bytes = layer->saved_bytes;
     footprint->selective_bytes = sp_selective_bytes(job, frame, option, kind, tensors);
 
     /* The residual stream's gradient is alive throughout. With tp a product also gathers one and scatters
@@ -139,75 +137,77 @@ static void size_footprint(const sp_job *job, const sp_frame *frame, const sp_op
         sp_working_set *points = footprint->working[recompute];
         const bool as_none = recompute == SP_RECOMPUTE_SELECTIVE && !repeats_products;
         if (kind == SP_MOE_LAYER)
-            size_moe_points(&layer, as_none ? SP_RECOMPUTE_NONE : recompute, points);
+            size_moe_points(layer, as_none ? SP_RECOMPUTE_NONE : recompute, points);
         else
-            size_dense_points(&layer, points);
+            size_dense_points(layer, points);
         for (int point = 0; point < SP_N_POINTS; point++)
             points[point].temporary_bytes += stream_bytes;
     }
 }
 
-/* Eager cross-entropy holds three fp32 tensors of logits: the log-softmax, its gradient and its input's. A
- * fused one turns the bf16 logits into their gradient in place. Each multi-token-prediction layer has logits
- * too, which wait as the log-softmax. Chunks are recomputed one at a time. */
-static void size_logits(const sp_job *job, const sp_frame *frame, const sp_option *option,
-                        sp_footprint *footprint)
+/* Eager cross-entropy holds three fp32 tensors of logits: the log-softmax, its gradient and its input's. Over
+ * a vocabulary that tp shards, PyTorch's loss_parallel holds the softmax as a fourth. A fused loss turns the
+ * bf16 logits into their gradient in place. */
+static double loss_bytes_per_logit(const sp_job *job, const sp_frame *frame)
 {
-    const sp_impl *impl = &job->impl;
-    const double n_logits = sp_rank_tokens(job, frame, option) * job->arch.vocab / frame->tp;
-    const double working_bytes = n_logits * (impl->fused_loss ? SP_BF16_BYTES : 3 * SP_FP32_BYTES);
-    const double waiting_bytes = n_logits * (impl->fused_loss ? SP_BF16_BYTES : SP_FP32_BYTES);
-    if (option->loss_chunks > 1) {
-        footprint->loss_bytes = working_bytes / option->loss_chunks;
-        return;
-    }
-    footprint->loss_bytes = working_bytes + job->arch.mtp_layers * waiting_bytes;
-    if (impl->keep_logits)
-        footprint->kept_logits_bytes = (1 + job->arch.mtp_layers) * n_logits * SP_BF16_BYTES;
+    if (job->impl.fused_loss)
+        return SP_BF16_BYTES;
+    return (frame->tp > 1 ? 4 : 3) * SP_FP32_BYTES;
 }
 
-/* A fused or chunked loss is at its height in the head's own product, so the head's gradient exists and the
- * last layer is being prefetched. Chunks' gradients are summed out of place: the sum so far, the next, and
- * the new sum, by when the chunk's logits are gone. */
-static void size_head(const sp_job *job, const sp_frame *frame, const sp_option *option,
-                      sp_footprint *footprint)
+/* Each multi-token-prediction layer has logits too, which wait as the log-softmax. */
+static void size_whole_loss(const sp_job *job, const sp_frame *frame, double n_logits,
+                            sp_footprint *footprint)
 {
-    const sp_unit last_kind = sp_has_experts(job) ? SP_MOE_LAYER : SP_DENSE_LAYER;
-    sp_layer_tensors tensors;
-    sp_layer_tensors_of(job, frame, option, last_kind, &tensors);
+    const int n_extra = job->arch.mtp_layers;
+    const double waiting_bytes = n_logits * (job->impl.fused_loss ? SP_BF16_BYTES : SP_FP32_BYTES);
+    footprint->loss_bytes = n_logits * loss_bytes_per_logit(job, frame) + n_extra * waiting_bytes;
+    footprint->head_logits_bytes = n_extra > 0 ? footprint->loss_bytes : n_logits * SP_BF16_BYTES;
+    if (job->impl.keep_logits)
+        footprint->kept_logits_bytes = (1 + n_extra) * n_logits * SP_BF16_BYTES;
+}
+
+/* Chunks are recomputed one at a time, inside the head's backward. Their weight gradients are summed out of
+ * place, which takes three copies, but only after the chunk's logits are gone. */
+static void size_chunked_loss(double chunk_bytes, sp_footprint *footprint)
+{
+    if (chunk_bytes > 2 * footprint->head.weight_grad_bytes)
+        footprint->head_logits_bytes = chunk_bytes;
+    else
+        footprint->head.weight_grad_bytes *= 3;
+}
+
+static void size_head(const sp_job *job, const sp_frame *frame, const sp_option *option,
+                      const sp_layer_tensors *tensors, sp_footprint *footprint)
+{
     /* A multi-token-prediction layer adds the norms of its two inputs, and one before the head. */
     const int n_norms = 1 + 3 * job->arch.mtp_layers;
-    sp_working_set *head = &footprint->head;
-    head->saved_bytes = n_norms * (tensors.input_bytes + tensors.norm_bytes);
-    const bool chunked = option->loss_chunks > 1;
-    if (!chunked && !job->impl.fused_loss && job->arch.mtp_layers == 0)
-        return;
-    const double grad_bytes = SP_BF16_BYTES * sp_local_params(job, frame, SP_DENSE_SIDE, SP_HEAD);
-    const double prefetch_bytes =
-        weight_grad_bytes(job, sp_local_params(job, frame, SP_DENSE_SIDE, last_kind));
-    head->weight_grad_bytes = grad_bytes;
-    head->temporary_bytes = prefetch_bytes + tensors.whole_bytes + (frame->tp > 1 ? tensors.whole_bytes : 0);
-    if (chunked && 2 * grad_bytes > footprint->loss_bytes) {
-        head->weight_grad_bytes = 3 * grad_bytes;
-        footprint->loss_bytes = 0;
-    }
+    footprint->head_saved_bytes = n_norms * (tensors->input_bytes + tensors->norm_bytes);
+    footprint->head = (sp_working_set){
+        .saved_bytes = footprint->head_saved_bytes,
+        .weight_grad_bytes = SP_BF16_BYTES * sp_local_params(job, frame, SP_DENSE_SIDE, SP_HEAD),
+        .temporary_bytes = (frame->tp > 1 ? 2 : 1) * tensors->whole_bytes,
+    };
+    const double n_logits = sp_rank_tokens(job, frame, option) * job->arch.vocab / frame->tp;
+    if (option->loss_chunks > 1)
+        size_chunked_loss(n_logits / option->loss_chunks * loss_bytes_per_logit(job, frame), footprint);
+    else
+        size_whole_loss(job, frame, n_logits, footprint);
 }
 
 void sp_phases_footprint(const sp_job *job, const sp_frame *frame, const sp_option *option,
                          sp_footprint *footprint)
 {
     *footprint = (sp_footprint){0};
+    layer_sizes layer = {0};
     for (sp_unit kind = SP_DENSE_LAYER; kind < SP_N_KINDS; kind++) {
         if (job->params.n_layers[kind] == 0)
             continue;
-        size_footprint(job, frame, option, kind, &footprint->layers[kind]);
-        footprint->swapped_bytes = footprint->layers[kind].input_bytes;
+        size_layer(job, frame, option, kind, &layer);
+        size_footprint(job, frame, option, kind, &layer, &footprint->layers[kind]);
     }
-    size_logits(job, frame, option, footprint);
-    size_head(job, frame, option, footprint);
-    if (frame->ep > 1 && option->dispatcher != SP_ALLTOALL) {
-        sp_layer_tensors tensors;
-        sp_layer_tensors_of(job, frame, option, SP_MOE_LAYER, &tensors);
-        footprint->dispatcher_bytes = tensors.received_bytes;
-    }
+    /* The last kind is the one with experts, if any has them. The residual stream is the same in both. */
+    size_head(job, frame, option, &layer.tensors, footprint);
+    footprint->swapped_bytes = layer.tensors.input_bytes;
+    footprint->dispatcher_bytes = layer.fused_dispatch ? layer.tensors.received_bytes : 0;
 }

@@ -62,11 +62,11 @@ static bool cuts_second_dimension(const sp_shard *shard)
 static double reduction_bytes(const sharding *fsdp, double params, double last_params)
 {
     const sp_impl *impl = fsdp->impl;
+    if (fsdp->defers_reduction)
+        return params * SP_BF16_BYTES;
     const double last_bytes = last_params * SP_BF16_BYTES;
     const double copying_bytes =
         params * SP_BF16_BYTES + (cuts_second_dimension(fsdp->shard) ? last_bytes : 0);
-    if (fsdp->defers_reduction)
-        return params * SP_BF16_BYTES;
     const double cast_bytes = impl->grad_bytes == impl->reduce_scatter_bytes ? 0 : impl->grad_bytes;
     const double output_bytes = params / fsdp->shard->degree * (impl->reduce_scatter_bytes + cast_bytes);
     return params * impl->reduce_scatter_bytes + sp_max(copying_bytes, last_bytes + output_bytes);
@@ -141,14 +141,24 @@ static double previous_params(const sharding *fsdp, const sp_site *site)
     return sp_max(own_kind, site->above[SP_MOE_LAYER] > 0 ? shard->params[SP_MOE_LAYER] : head_params);
 }
 
+/* Both sides must pick the same neighbour, so this weighs the whole prefetch and not the side's part. */
 static double next_bytes(const sharding *fsdp, const sp_site *site)
 {
-    const double own_kind = fsdp->shard->stage->count[site->kind] > 1 ? fsdp->gathered_bytes[site->kind] : 0;
-    if (site->below[site->kind] > 0)
-        return own_kind;
-    const double embedding_bytes = fsdp->root_params > 0 ? 0 : fsdp->gathered_bytes[SP_EMBEDDING];
-    return sp_max(own_kind,
-                  site->below[SP_DENSE_LAYER] > 0 ? fsdp->gathered_bytes[SP_DENSE_LAYER] : embedding_bytes);
+    const sp_job *job = fsdp->shard->job;
+    const sp_frame *frame = fsdp->shard->frame;
+    const sp_unit kind = site->kind;
+    if (site->below[kind] > 0)
+        return fsdp->gathered_bytes[kind];
+    const sp_unit lower = site->below[SP_DENSE_LAYER] > 0 ? SP_DENSE_LAYER : SP_EMBEDDING;
+    const bool gathers_lower = fsdp->shard->stage->count[lower] > 0 &&
+                               !(lower == SP_EMBEDDING && sp_has_root_unit(job, fsdp->shard->stage));
+    const double lower_params = gathers_lower ? sp_local_params(job, frame, SP_DENSE_SIDE, lower) : 0;
+    const double own_params =
+        sp_local_params(job, frame, SP_DENSE_SIDE, kind) +
+        (job->impl.explicit_prefetch ? sp_local_params(job, frame, SP_EXPERT_SIDE, kind) : 0);
+    if (site->above[kind] > 0 && own_params > lower_params)
+        return fsdp->gathered_bytes[kind];
+    return gathers_lower ? fsdp->gathered_bytes[lower] : 0;
 }
 
 /* Implicit prefetch looks one unit ahead: a layer prefetches its experts, and they prefetch the next layer.
@@ -189,12 +199,15 @@ static void add_expert_point(const sharding *fsdp, const sp_site *site, sp_point
     }
 }
 
-static void post_site(const sharding *fsdp, const sp_site *site)
+static void post_site(const sharding *fsdp, sp_site_id id, const sp_site *site)
 {
     const sp_shard *shard = fsdp->shard;
+    const bool before_last =
+        id == SP_LAST_LAYER && sp_surplus_input_bytes(shard->job, shard->frame, shard->stage, site->kind) > 0;
     const holding common = {
-        .reduced_params =
-            layers_sum(shard->params, site->above) + (fsdp->root_params > 0 ? 0 : shard->params[SP_HEAD]),
+        .reduced_params = layers_sum(shard->params, site->above) +
+                          (before_last ? shard->params[site->kind] : 0) +
+                          (fsdp->root_params > 0 ? 0 : shard->params[SP_HEAD]),
         .gathered_bytes = waiting_bytes(fsdp, site->below),
         .temp_grad_bytes = root_grad_bytes(fsdp),
     };
@@ -215,18 +228,19 @@ static void post_head(const sharding *fsdp)
     const int *layers = shard->stage->count;
     const bool is_root = fsdp->root_params > 0;
     const double waiting = waiting_bytes(fsdp, layers);
-    post_backward(fsdp, SP_AT_LOSS, layers,
-                  (holding){.gathered_bytes = waiting + (is_root ? 0 : fsdp->gathered_bytes[SP_HEAD])});
+    holding held = {.gathered_bytes = waiting + (is_root ? 0 : fsdp->gathered_bytes[SP_HEAD])};
+    post_backward(fsdp, SP_AT_LOSS, layers, held);
 
-    const sp_unit last_kind = layers[SP_MOE_LAYER] > 0 ? SP_MOE_LAYER : SP_DENSE_LAYER;
-    const bool prefetches = shard->side == SP_DENSE_SIDE || fsdp->impl->explicit_prefetch;
+    if (shard->side == SP_DENSE_SIDE || fsdp->impl->explicit_prefetch) {
+        const sp_unit last_kind = layers[SP_MOE_LAYER] > 0 ? SP_MOE_LAYER : SP_DENSE_LAYER;
+        held.buffer_bytes = prefetch_bytes(fsdp, fsdp->gathered_bytes[last_kind]);
+    }
+    post_backward(fsdp, SP_AT_HEAD_COMPUTE, layers, held);
+
     const double params = shard->params[SP_HEAD];
-    const holding held = {
-        .gathered_bytes = waiting,
-        .buffer_bytes = prefetches ? prefetch_bytes(fsdp, fsdp->gathered_bytes[last_kind]) : 0,
-        .temp_grad_bytes = is_root ? root_grad_bytes(fsdp) : reduction_bytes(fsdp, params, params),
-    };
-    post_backward(fsdp, SP_AT_HEAD, layers, held);
+    held.gathered_bytes = waiting;
+    held.temp_grad_bytes = is_root ? root_grad_bytes(fsdp) : reduction_bytes(fsdp, params, params);
+    post_backward(fsdp, SP_AT_HEAD_REDUCE, layers, held);
 }
 
 /* The larger of two: the embedding's gradient beside the first layer's reduce-scatter input, and its
@@ -287,13 +301,13 @@ void sp_fsdp_ledger(const sp_shard *shard, sp_ledger *ledger)
     const sp_job *job = shard->job;
     const sp_impl *impl = &job->impl;
     const int *count = shard->stage->count;
-    const bool has_root =
-        (impl->root_unit || job->arch.tied_embeddings) && count[SP_EMBEDDING] && count[SP_HEAD];
+
     sharding fsdp = {
         .shard = shard,
         .impl = impl,
         .ledger = ledger,
-        .root_params = has_root ? shard->params[SP_EMBEDDING] + shard->params[SP_HEAD] : 0,
+        .root_params =
+            sp_has_root_unit(job, shard->stage) ? shard->params[SP_EMBEDDING] + shard->params[SP_HEAD] : 0,
         .unsynced_bytes = shard->stage_params * impl->reduce_scatter_bytes,
         .defers_reduction = shard->frame->pp > 1,
     };
@@ -308,7 +322,7 @@ void sp_fsdp_ledger(const sp_shard *shard, sp_ledger *ledger)
     for (sp_site_id id = 0; id < SP_N_SITES; id++) {
         sp_site site;
         if (sp_site_of(shard->stage, id, &site))
-            post_site(&fsdp, &site);
+            post_site(&fsdp, id, &site);
     }
     (fsdp.defers_reduction ? post_deferred_reduction : post_embedding)(&fsdp);
     post(&fsdp, SP_AT_OPTIMIZER, (holding){.reduced_params = shard->stage_params});

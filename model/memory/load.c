@@ -8,6 +8,7 @@ enum { SWAP_WINDOW_LAYERS = 2 };
 /* The arguments of sp_phases_load_ledger, and what follows from them for every moment. */
 typedef struct {
     const sp_job *job;
+    const sp_frame *frame;
     const sp_stage *stage;
     const sp_option *option;
     const sp_footprint *footprint;
@@ -65,7 +66,11 @@ SP_INLINE void hold_site(const stage_load *load, sp_site_id id)
     const double freed_bytes = saved_by_last_bytes(load, SP_DENSE_LAYER, site.above[SP_DENSE_LAYER]) +
                                saved_by_last_bytes(load, SP_MOE_LAYER, site.above[SP_MOE_LAYER]);
     const double own_bytes = covered ? 0 : load->layer_saved_bytes[kind];
-    const double saved_bytes = sp_max(load->saved_bytes - freed_bytes * load->chunk_frac - own_bytes, 0);
+    /* Of the last two layers the fuller counts: one has more activations, the other a larger buffer. */
+    const double surplus_bytes =
+        id == SP_LAST_LAYER ? sp_surplus_input_bytes(load->job, load->frame, load->stage, kind) : 0;
+    const double saved_bytes = sp_max(
+        load->saved_bytes - freed_bytes * load->chunk_frac - own_bytes - sp_min(own_bytes, surplus_bytes), 0);
     const double n_inputs =
         load->n_inputs - (site.above[SP_DENSE_LAYER] + site.above[SP_MOE_LAYER]) * load->chunk_frac;
     const sp_working_set *working =
@@ -79,11 +84,15 @@ SP_INLINE void hold_site(const stage_load *load, sp_site_id id)
 
 static void hold_ends(const stage_load *load)
 {
-    const sp_working_set stream_grad = {.temporary_bytes = load->input_bytes};
+    const sp_footprint *footprint = load->footprint;
     if (load->stage->count[SP_HEAD]) {
-        hold_backward(load, SP_AT_LOSS, load->saved_bytes, load->n_inputs, load->footprint->head);
-        hold(load, SP_AT_LOSS, SP_TERM_LOGITS, load->footprint->loss_bytes);
-        hold_backward(load, SP_AT_HEAD, load->saved_bytes, load->n_inputs, stream_grad);
+        const sp_working_set in_loss = {.saved_bytes = footprint->head_saved_bytes};
+        const sp_working_set in_reduce = {.temporary_bytes = load->input_bytes};
+        hold_backward(load, SP_AT_LOSS, load->saved_bytes, load->n_inputs, in_loss);
+        hold(load, SP_AT_LOSS, SP_TERM_LOGITS, footprint->loss_bytes);
+        hold_backward(load, SP_AT_HEAD_COMPUTE, load->saved_bytes, load->n_inputs, footprint->head);
+        hold(load, SP_AT_HEAD_COMPUTE, SP_TERM_LOGITS, footprint->head_logits_bytes);
+        hold_backward(load, SP_AT_HEAD_REDUCE, load->saved_bytes, load->n_inputs, in_reduce);
     }
     hold(load, SP_AT_EMBEDDING, SP_TERM_LOGITS, load->kept_logits_bytes);
 }
@@ -115,6 +124,7 @@ void sp_phases_load_ledger(const sp_job *job, const sp_frame *frame, const sp_st
     const double in_flight = sp_min(stage->in_flight, n_micro_batches);
     stage_load load = {
         .job = job,
+        .frame = frame,
         .stage = stage,
         .option = option,
         .footprint = footprint,

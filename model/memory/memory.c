@@ -9,7 +9,8 @@ const char *sp_moment_name(const sp_job *job, sp_moment moment)
     switch (moment) {
     case SP_AT_LOSS:
         return "bwd_loss";
-    case SP_AT_HEAD:
+    case SP_AT_HEAD_COMPUTE:
+    case SP_AT_HEAD_REDUCE:
         return "bwd_head";
     case SP_AT_EMBEDDING:
         return "bwd_embed";

@@ -34,7 +34,8 @@ typedef enum {
  * of its kind, so only the ends of a run of layers matter. The sheet has only the first moment. */
 typedef enum {
     SP_AT_LOSS,
-    SP_AT_HEAD,
+    SP_AT_HEAD_COMPUTE,
+    SP_AT_HEAD_REDUCE,
     SP_AT_EMBEDDING,
     SP_AT_OPTIMIZER,
     SP_AT_LAST_COMPUTE,
@@ -107,8 +108,10 @@ typedef struct {
 
 typedef struct {
     sp_layer_footprint layers[SP_N_KINDS];
-    double loss_bytes;        /* logits and their gradients, at the height of the loss's backward */
-    sp_working_set head;      /* the rest of what the head holds then */
+    double head_saved_bytes; /* the final norm's input and output */
+    /* Logits and their gradients at the height of the loss's backward, and of the head's. */
+    double loss_bytes, head_logits_bytes;
+    sp_working_set head;      /* the rest of what the head's backward holds */
     double kept_logits_bytes; /* what keep_logits holds until the end of backward */
     double dispatcher_bytes;  /* a fused dispatcher's standing buffer */
     double swapped_bytes;     /* what swap_activation moves for one layer, each way */

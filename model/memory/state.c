@@ -100,7 +100,11 @@ static void hold_zero1(const sp_shard *shard, sp_ledger *ledger)
         largest_layer_params(shard) / (shard->side == SP_EXPERT_SIDE ? local_experts : 1);
     hold_always(job, ledger, SP_TERM_GRADS, shard->stage_params * job->impl.grad_bytes);
     hold_always(job, ledger, SP_TERM_TEMP_GRAD, placeholder_params * SP_BF16_BYTES);
-    sp_hold(ledger, SP_AT_EMBEDDING, SP_TERM_TEMP_GRAD, shard->params[SP_EMBEDDING] * SP_BF16_BYTES);
+    /* Its block stays in the allocator's cache for the next micro-batch. */
+    const double embedding_bytes = shard->params[SP_EMBEDDING] * SP_BF16_BYTES;
+    sp_hold(ledger, SP_AT_EMBEDDING, SP_TERM_TEMP_GRAD, embedding_bytes);
+    for (int moment = 0; moment < sp_moment_count(job); moment++)
+        ledger->bytes[moment] += moment == SP_AT_EMBEDDING ? 0 : embedding_bytes;
 }
 
 void sp_phases_side_ledger(const sp_job *job, const sp_frame *frame, const sp_stage *stage, sp_side side,
