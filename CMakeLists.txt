@@ -31,10 +31,12 @@ if(SHARDPLAN_SANITIZE)
   add_link_options(-fsanitize=${SHARDPLAN_SANITIZE})
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
+include(GNUInstallDirs)
 
 add_subdirectory(model)
 add_subdirectory(search)
 add_subdirectory(engine)
+include(cmake/package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

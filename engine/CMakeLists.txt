@@ -6,7 +6,8 @@ find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-list(REMOVE_ITEM sources ${cli_sources})
+file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS api/*.c)
+list(REMOVE_ITEM sources ${cli_sources} ${api_sources})
 
 add_library(sp_engine STATIC ${sources})
 target_compile_definitions(sp_engine PUBLIC _GNU_SOURCE SP_VERSION="${PROJECT_VERSION}")
@@ -14,7 +15,8 @@ target_include_directories(sp_engine PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_LIBRARY} PkgConfig::XXHASH
                       OpenMP::OpenMP_C)
 
-if(cli_sources)
-  add_executable(shardplan ${cli_sources})
-  target_link_libraries(shardplan PRIVATE sp_engine)
-endif()
+add_executable(shardplan ${cli_sources})
+target_link_libraries(shardplan PRIVATE sp_engine)
+install(TARGETS shardplan)
+
+add_subdirectory(api)

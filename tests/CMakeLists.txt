@@ -15,6 +15,7 @@ foreach(source ${unit_tests})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(engine_api PRIVATE libshardplan)
 
 # The first python3 on the path may be a pyenv or conda one without the distribution's packages.
 if(NOT SHARDPLAN_PYTHON)

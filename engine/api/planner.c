@@ -1,0 +1,94 @@
+#include "engine/api/plans.h"
+#include "engine/input/scenario.h"
+#include "engine/io/version.h"
+#include "search/heap.h"
+
+#include <string.h>
+
+struct sp_planner {
+    char *path, *preset_id;
+    sp_inputs settings;
+    sp_error error;
+
+    /* The scenario of the latest run; here because a caller's thread may have a small stack. */
+    sp_inputs scenario;
+    sp_notes notes;
+};
+
+const char *sp_version(void)
+{
+    return sp_program_version();
+}
+
+sp_planner *sp_planner_new(void)
+{
+    return sp_alloc(1, sizeof(sp_planner));
+}
+
+void sp_planner_free(sp_planner *planner)
+{
+    if (!planner)
+        return;
+    sp_free(planner->path);
+    sp_free(planner->preset_id);
+    sp_free(planner);
+}
+
+const char *sp_planner_error(const sp_planner *planner)
+{
+    return planner->error.message;
+}
+
+sp_outcome sp_planner_set(sp_planner *planner, const char *setting, const char *text)
+{
+    sp_setting_id id;
+    sp_status status = sp_setting_find(setting, &id, &planner->error);
+    if (status == SP_OK && text)
+        status = sp_inputs_set(&planner->settings, id, text, SP_FROM_FLAG, &planner->error);
+    else if (status == SP_OK)
+        sp_inputs_unset(&planner->settings, id);
+    return sp_outcome_of(status);
+}
+
+static char *copy_of(const char *text)
+{
+    return text ? sp_copy_text(text, strlen(text)) : NULL;
+}
+
+sp_outcome sp_planner_set_file(sp_planner *planner, const char *path, const char *preset_id)
+{
+    char *new_path = copy_of(path), *new_preset_id = copy_of(preset_id);
+    if ((path && !new_path) || (preset_id && !new_preset_id)) {
+        sp_free(new_path);
+        sp_free(new_preset_id);
+        return sp_outcome_of(SP_OUT_OF_MEMORY(&planner->error));
+    }
+    sp_free(planner->path);
+    sp_free(planner->preset_id);
+    planner->path = new_path;
+    planner->preset_id = new_preset_id;
+    return SP_DONE;
+}
+
+static sp_status run(sp_planner *planner, sp_scenario_use use, sp_plans **plans)
+{
+    *plans = NULL;
+    planner->notes.count = 0;
+    const sp_scenario_source source = {
+        .path = planner->path, .preset_id = planner->preset_id, .flags = &planner->settings, .use = use};
+    const sp_read_options options = {.notes = &planner->notes};
+    SP_TRY(sp_scenario_load(&source, &options, &planner->scenario, &planner->error));
+    if (use == SP_FOR_SWEEP)
+        return sp_plans_of_sweep(&planner->scenario, &planner->notes, plans, &planner->error);
+    return sp_plans_of_eval(&planner->scenario, &planner->notes, plans, &planner->error);
+}
+
+sp_outcome sp_planner_sweep(sp_planner *planner, sp_plans **plans)
+{
+    return sp_outcome_of(run(planner, SP_FOR_SWEEP, plans));
+}
+
+sp_outcome sp_planner_eval(sp_planner *planner, sp_plans **plans)
+{
+    return sp_outcome_of(run(planner, SP_FOR_ONE_PLAN, plans));
+}

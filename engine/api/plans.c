@@ -1,0 +1,156 @@
+#include "engine/api/plans.h"
+
+#include "search/heap.h"
+
+struct sp_plans {
+    sp_result *sweep; /* NULL for an evaluation, whose row is always the current one */
+    sp_job job;
+    sp_notes notes;
+    size_t n_rows, recommended;
+    uint64_t n_valid, n_fitting;
+
+    size_t current_row; /* whose columns `estimate` holds; n_rows for none */
+    sp_estimate estimate;
+    char text[SP_COLUMN_TEXT_SIZE];
+    sp_error error;
+};
+
+sp_outcome sp_outcome_of(sp_status status)
+{
+    if (status == SP_OK)
+        return SP_DONE;
+    return status == SP_BAD_INPUT   ? SP_FAILED_INPUT
+           : status == SP_NO_MEMORY ? SP_FAILED_MEMORY
+                                    : SP_FAILED_IO;
+}
+
+static sp_status fill_from_sweep(sp_plans *plans, const sp_inputs *scenario, const sp_notes *notes,
+                                 sp_error *err)
+{
+    SP_TRY(sp_result_run(scenario, notes, NULL, &plans->sweep, err));
+    const sp_result *result = plans->sweep;
+    plans->job = result->job;
+    plans->notes = result->notes;
+    plans->n_rows = plans->current_row = result->sweep.n_rows;
+    plans->recommended =
+        result->recommended ? (size_t)(result->recommended - result->sweep.rows) : plans->n_rows;
+    plans->n_valid = result->sweep.counts.plans;
+    plans->n_fitting = result->sweep.counts.fitting;
+    return SP_OK;
+}
+
+static sp_status fill_from_eval(sp_plans *plans, sp_inputs *scenario, const sp_notes *notes, sp_error *err)
+{
+    sp_plan plan;
+    plans->notes = *notes;
+    SP_TRY(sp_job_build(scenario, &plans->job, &plans->notes, err));
+    SP_TRY(sp_plan_from_inputs(scenario, &plans->job, &plan, &plans->notes, err));
+    sp_estimate_plan(&plans->job, &plan, &plans->estimate);
+    const bool fits = plans->estimate.values[SP_COL_FITS] != 0;
+    plans->n_valid = plans->n_rows = 1;
+    plans->n_fitting = fits;
+    plans->recommended = fits ? 0 : plans->n_rows;
+    return SP_OK;
+}
+
+static sp_status hand_over(sp_status status, sp_plans *made, sp_plans **plans)
+{
+    if (status == SP_OK)
+        *plans = made;
+    else
+        sp_plans_free(made);
+    return status;
+}
+
+sp_status sp_plans_of_sweep(const sp_inputs *scenario, const sp_notes *notes, sp_plans **plans, sp_error *err)
+{
+    sp_plans *made = sp_alloc(1, sizeof *made);
+    return made ? hand_over(fill_from_sweep(made, scenario, notes, err), made, plans) : SP_OUT_OF_MEMORY(err);
+}
+
+sp_status sp_plans_of_eval(sp_inputs *scenario, const sp_notes *notes, sp_plans **plans, sp_error *err)
+{
+    sp_plans *made = sp_alloc(1, sizeof *made);
+    return made ? hand_over(fill_from_eval(made, scenario, notes, err), made, plans) : SP_OUT_OF_MEMORY(err);
+}
+
+void sp_plans_free(sp_plans *plans)
+{
+    if (plans)
+        sp_result_free(plans->sweep);
+    sp_free(plans);
+}
+
+const char *sp_plans_error(const sp_plans *plans)
+{
+    return plans->error.message;
+}
+
+size_t sp_plans_rows(const sp_plans *plans)
+{
+    return plans->n_rows;
+}
+
+size_t sp_plans_recommended(const sp_plans *plans)
+{
+    return plans->recommended;
+}
+
+uint64_t sp_plans_valid(const sp_plans *plans)
+{
+    return plans->n_valid;
+}
+
+uint64_t sp_plans_fitting(const sp_plans *plans)
+{
+    return plans->n_fitting;
+}
+
+const char *sp_plans_note(const sp_plans *plans, size_t index)
+{
+    return index < (size_t)plans->notes.count ? plans->notes.items[index].text : NULL;
+}
+
+const char *sp_plans_column(const sp_plans *plans, size_t index)
+{
+    for (sp_column_id id = 0; id < SP_N_COLUMNS; id++)
+        if (sp_column_applies(&plans->job, id) && index-- == 0)
+            return sp_columns[id].name;
+    return NULL;
+}
+
+/* Finds the column, and makes the row the current one. */
+static sp_status seek(sp_plans *plans, size_t row, const char *column, sp_column_id *id)
+{
+    SP_TRY(sp_column_find(column, id, &plans->error));
+    if (!sp_column_applies(&plans->job, *id))
+        return SP_REFUSE(&plans->error, "%s: needs the setting train_tokens", sp_columns[*id].name);
+    if (row >= plans->n_rows)
+        return SP_REFUSE(&plans->error, "there is no row %zu among %zu, which count from 0", row,
+                         plans->n_rows);
+    if (row != plans->current_row)
+        sp_estimate_row(&plans->job, &plans->sweep->sweep.rows[row], &plans->estimate);
+    plans->current_row = row;
+    return SP_OK;
+}
+
+sp_outcome sp_plans_number(sp_plans *plans, size_t row, const char *column, double *number)
+{
+    sp_column_id id;
+    sp_status status = seek(plans, row, column, &id);
+    if (status == SP_OK && sp_columns[id].type == SP_COLUMN_TEXT)
+        status = SP_REFUSE(&plans->error, "%s: is text; read it with sp_plans_text", sp_columns[id].name);
+    *number = status == SP_OK ? plans->estimate.values[id] : NAN;
+    return sp_outcome_of(status);
+}
+
+sp_outcome sp_plans_text(sp_plans *plans, size_t row, const char *column, const char **text)
+{
+    sp_column_id id;
+    const sp_status status = seek(plans, row, column, &id);
+    plans->text[0] = '\0';
+    if (status == SP_OK)
+        sp_column_text(&plans->job, &plans->estimate, id, plans->text);
+    *text = plans->text;
+    return sp_outcome_of(status);
+}

@@ -1,0 +1,83 @@
+/* libshardplan: which ways of sharding an LLM's training fit in memory, and which are fastest.
+ *
+ * Settings and columns go by name, as `shardplan list settings` and `shardplan list columns` give them. All
+ * text is UTF-8. The library never prints and has no global state. A handle serves one thread at a time. */
+#ifndef SHARDPLAN_H
+#define SHARDPLAN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* After a failure the handle's _error function gives the cause, and the handle can still be used. */
+typedef enum { SP_DONE = 0, SP_FAILED_INPUT = 1, SP_FAILED_IO = 2, SP_FAILED_MEMORY = 3 } sp_outcome;
+
+/* A scenario: an optional file, and settings that override it. */
+typedef struct sp_planner sp_planner;
+
+/* The rows of a sweep, or the one row of an evaluation. Independent of the planner that made them. */
+typedef struct sp_plans sp_plans;
+
+/* The library's version, such as "1.2.3". */
+const char *sp_version(void);
+
+/* NULL when out of memory. */
+sp_planner *sp_planner_new(void);
+
+/* Accepts NULL. */
+void sp_planner_free(sp_planner *planner);
+
+/* The message of the latest failure, or "". Valid until the next call on the handle. */
+const char *sp_planner_error(const sp_planner *planner);
+
+/* Sets a setting to text as a flag takes it: "8k", "8..64", "auto". NULL takes the setting back. */
+sp_outcome sp_planner_set(sp_planner *planner, const char *setting, const char *text);
+
+/* Names a scenario, run record, simulator file or config.json, or with NULL none. Each sweep and evaluation
+ * reads it anew. preset_id chooses from a simulator's presets file, and is otherwise NULL. */
+sp_outcome sp_planner_set_file(sp_planner *planner, const char *path, const char *preset_id);
+
+/* Ranks every valid plan, on as many threads as the setting `threads` says. That none fits is no failure: it
+ * gives no rows. The caller frees *plans, which is NULL after a failure. */
+sp_outcome sp_planner_sweep(sp_planner *planner, sp_plans **plans);
+
+/* The same for the one plan that the settings name. It has its row whether or not it fits. */
+sp_outcome sp_planner_eval(sp_planner *planner, sp_plans **plans);
+
+/* Accepts NULL. */
+void sp_plans_free(sp_plans *plans);
+
+const char *sp_plans_error(const sp_plans *plans);
+
+/* Rows count from 0, best first. */
+size_t sp_plans_rows(const sp_plans *plans);
+
+/* The first ranked row that is not tight, or else the first one; sp_plans_rows when none fits. */
+size_t sp_plans_recommended(const sp_plans *plans);
+
+/* How many plans were considered, and how many of them fit. */
+uint64_t sp_plans_valid(const sp_plans *plans);
+uint64_t sp_plans_fitting(const sp_plans *plans);
+
+/* The warnings and assumptions behind the figures, from 0; NULL past the last. They live with the handle. */
+const char *sp_plans_note(const sp_plans *plans, size_t index);
+
+/* The names of the columns that the rows have, from 0; NULL past the last. */
+const char *sp_plans_column(const sp_plans *plans, size_t index);
+
+/* A numeric column at full precision. A flag is 0 or 1, and pareto_rank is 0 for a row without a rank. */
+sp_outcome sp_plans_number(sp_plans *plans, size_t row, const char *column, double *number);
+
+/* Any column, as the CSV prints it. *text is valid until the next sp_plans_text on the handle. */
+sp_outcome sp_plans_text(sp_plans *plans, size_t row, const char *column, const char **text);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,129 @@
+/* libshardplan through its public header. The figures are those of the simulator's 10T model. */
+#include "tests/support/check.h"
+#include "tests/support/temp.h"
+
+#include <shardplan.h>
+
+static const char simulator_file[] =
+    "{\"attn\": 0.301, \"exp\": 0.066, \"nExp\": 2048, \"layers\": 61, \"topk\": 30, \"act\": 5.21,"
+    " \"seqLen\": 2048, \"hidden\": 7168, \"moeHidden\": 3072, \"fsdp\": 2048, \"ep\": 128, \"efsdp\": 16,"
+    " \"cp\": 1, \"hbm\": 96, \"intraBW\": 100, \"intraSize\": 16, \"superBW\": 200, \"superSize\": 1024,"
+    " \"interBW\": 50, \"fsdpDtype\": 2, \"recompute\": true, \"swap\": false}";
+
+static sp_planner *new_planner(void)
+{
+    put_file("export.json", simulator_file);
+    sp_planner *planner = sp_planner_new();
+    assert_non_null(planner);
+    assert_int_equal(sp_planner_set_file(planner, "export.json", NULL), SP_DONE);
+    return planner;
+}
+
+static double number_at(sp_plans *plans, size_t row, const char *column)
+{
+    double number = 0;
+    if (sp_plans_number(plans, row, column, &number) != SP_DONE)
+        fail_msg("%s", sp_plans_error(plans));
+    return number;
+}
+
+static void eval_gives_the_published_figures(void **state)
+{
+    (void)state;
+    sp_planner *planner = new_planner();
+    sp_plans *plans = NULL;
+    assert_int_equal(sp_planner_eval(planner, &plans), SP_DONE);
+    sp_planner_free(planner);
+
+    assert_int_equal(sp_plans_rows(plans), 1);
+    assert_int_equal(sp_plans_recommended(plans), 0);
+    check_within("peak", number_at(plans, 0, "peak_gib"), 74.5865, 5e-5);
+    check_within("all-gather", number_at(plans, 0, "FSDP comm ms"), 6.786, 5e-4);
+    const char *text = NULL;
+    assert_int_equal(sp_plans_text(plans, 0, "efsdp_bottleneck", &text), SP_DONE);
+    assert_string_equal(text, "supernode");
+
+    size_t n_columns = 0;
+    for (; sp_plans_column(plans, n_columns); n_columns++)
+        assert_int_equal(sp_plans_text(plans, 0, sp_plans_column(plans, n_columns), &text), SP_DONE);
+    assert_true(n_columns > 50);
+    sp_plans_free(plans);
+}
+
+static void sweep_counts_and_ranks(void **state)
+{
+    (void)state;
+    sp_planner *planner = new_planner();
+    sp_plans *plans = NULL;
+    assert_int_equal(sp_planner_set(planner, "fronts", "all"), SP_DONE);
+    assert_int_equal(sp_planner_sweep(planner, &plans), SP_DONE);
+    assert_int_equal(sp_plans_valid(plans), 26936);
+    assert_int_equal(sp_plans_fitting(plans), 455);
+    assert_int_equal(sp_plans_rows(plans), 455);
+    assert_true(number_at(plans, 0, "pareto_rank") == 1 && number_at(plans, 454, "pareto_rank") > 1);
+    assert_true(number_at(plans, sp_plans_recommended(plans), "tight") == 0);
+    assert_non_null(sp_plans_note(plans, 0));
+    sp_plans_free(plans);
+    sp_planner_free(planner);
+}
+
+static void no_fit_is_no_failure_and_a_setting_can_be_taken_back(void **state)
+{
+    (void)state;
+    sp_planner *planner = new_planner();
+    sp_plans *plans = NULL;
+    assert_int_equal(sp_planner_set(planner, "hbm_gib", "1"), SP_DONE);
+    assert_int_equal(sp_planner_sweep(planner, &plans), SP_DONE);
+    assert_int_equal(sp_plans_rows(plans) + sp_plans_recommended(plans), 0);
+    sp_plans_free(plans);
+
+    assert_int_equal(sp_planner_eval(planner, &plans), SP_DONE);
+    assert_true(number_at(plans, 0, "fits") == 0);
+    assert_int_equal(sp_plans_recommended(plans), sp_plans_rows(plans));
+    sp_plans_free(plans);
+
+    assert_int_equal(sp_planner_set(planner, "hbm_gib", NULL), SP_DONE);
+    assert_int_equal(sp_planner_eval(planner, &plans), SP_DONE);
+    assert_int_equal(sp_plans_fitting(plans), 1);
+    sp_plans_free(plans);
+    sp_planner_free(planner);
+}
+
+static void failures_come_with_messages(void **state)
+{
+    (void)state;
+    sp_planner *planner = new_planner();
+    assert_int_equal(sp_planner_set(planner, "cadrs", "8"), SP_FAILED_INPUT);
+    check_contains(sp_planner_error(planner), "did you mean cards?");
+    assert_int_equal(sp_planner_set(planner, "layers", "61.5"), SP_FAILED_INPUT);
+    check_contains(sp_planner_error(planner), "61.5");
+
+    sp_plans *plans = NULL;
+    double number = 0;
+    assert_int_equal(sp_planner_eval(planner, &plans), SP_DONE);
+    assert_int_equal(sp_plans_number(plans, 1, "peak_gib", &number), SP_FAILED_INPUT);
+    check_contains(sp_plans_error(plans), "no row 1");
+    assert_int_equal(sp_plans_number(plans, 0, "peak_gb", &number), SP_FAILED_INPUT);
+    check_contains(sp_plans_error(plans), "did you mean peak_gib?");
+    assert_int_equal(sp_plans_number(plans, 0, "plan_id", &number), SP_FAILED_INPUT);
+    assert_int_equal(sp_plans_number(plans, 0, "train_days", &number), SP_FAILED_INPUT);
+    check_contains(sp_plans_error(plans), "train_tokens");
+    sp_plans_free(plans);
+
+    assert_int_equal(sp_planner_set_file(planner, "absent.json", NULL), SP_DONE);
+    assert_int_not_equal(sp_planner_sweep(planner, &plans), SP_DONE);
+    assert_null(plans);
+    check_contains(sp_planner_error(planner), "absent.json");
+    sp_planner_free(planner);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST_IN_TEMP_FOLDER(eval_gives_the_published_figures),
+        TEST_IN_TEMP_FOLDER(sweep_counts_and_ranks),
+        TEST_IN_TEMP_FOLDER(no_fit_is_no_failure_and_a_setting_can_be_taken_back),
+        TEST_IN_TEMP_FOLDER(failures_come_with_messages),
+    };
+    return RUN_TESTS(tests);
+}
