@@ -35,11 +35,13 @@ static sp_status apply_cluster(sp_inputs *in, const sp_read_options *options, sp
 
 static sp_status settle_cluster(sp_inputs *in, sp_notes *notes, sp_error *err)
 {
-    const bool has_rates =
-        sp_inputs_stated(in, SP_SET_PEAK_TFLOPS) || sp_inputs_stated(in, SP_SET_HOST_GIB_PER_S);
+    const bool lacks_only_rates =
+        sp_inputs_stated(in, SP_SET_HBM_GIB) && sp_inputs_stated(in, SP_SET_INTER_GIB_PER_S) &&
+        !sp_inputs_stated(in, SP_SET_PEAK_TFLOPS) && !sp_inputs_stated(in, SP_SET_HOST_GIB_PER_S);
     if (in->values[SP_SET_CLUSTER].origin == SP_FROM_PRESET)
-        sp_note(notes, SP_ASSUMPTION, "no cluster was named, so %s that were not given are those of %s",
-                has_rates ? "the figures" : "the compute rate, the host link and other figures",
+        sp_note(notes, SP_ASSUMPTION, "no cluster was named, so %s are those of %s",
+                lacks_only_rates ? "the compute rate, the host link and other figures not given"
+                                 : "the figures not given",
                 sp_inputs_text(in, SP_SET_CLUSTER));
     return sp_cluster_settle_assumed(in, err);
 }
@@ -160,6 +162,8 @@ static sp_status read_json(const cJSON *root, const sp_scenario_source *source,
         return read_record(root, source, options, in, err);
     if (sp_json_has_format(root, SP_CLUSTER_FORMAT))
         return sp_inputs_set(in, SP_SET_CLUSTER, source->path, SP_FROM_FILE, err);
+    if (sp_is_hf_config(root) && !sp_path_is_file(source->path)) /* a pipe cannot be read again */
+        return sp_hf_config_apply(root, in, notes_of(options), err);
     if (sp_is_hf_config(root))
         return sp_inputs_set(in, SP_SET_MODEL, source->path, SP_FROM_FILE, err);
     if (sp_is_simulator_file(root))

@@ -51,7 +51,8 @@ static sp_status take_keys(const cJSON *object, sp_simulator *file, sp_error *er
             SP_TRY(take_keys(member, file, err));
             continue;
         }
-        if (cJSON_IsNull(member) || sp_is_carried_name(member->string) || is_added_setting(member->string))
+        /* null is refused: it is how the page exports a field that was not a number. */
+        if (sp_is_carried_name(member->string) || is_added_setting(member->string))
             continue;
         char number[SP_NUMBER_SIZE], key[SP_QUOTED_SIZE];
         const char *text = sp_json_scalar_text(member, number);

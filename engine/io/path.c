@@ -96,6 +96,12 @@ bool sp_path_exists(const char *path)
     return stat(path, &file) == 0;
 }
 
+bool sp_path_is_file(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 bool sp_path_is_folder(const char *path)
 {
     struct stat file;

@@ -30,6 +30,7 @@ bool sp_path_has_extension(const char *path, const char *extension);
 void sp_safe_file_name(char out[SP_SAFE_NAME_SIZE], const char *text);
 
 bool sp_path_exists(const char *path);
+bool sp_path_is_file(const char *path); /* a regular one */
 bool sp_path_is_folder(const char *path);
 
 /* Like mkdir -p. */

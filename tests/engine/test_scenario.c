@@ -108,6 +108,7 @@ static void bad_scenarios_name_the_file_and_the_key(void **state)
         {"{\"hbm_gib\": NaN}", "hbm_gib: must be a finite number, got NaN"},
         {"{\"seq_len\": 8, \"Seq Len\": 8}", "Seq Len: duplicate key"},
         {"{\"hbm\": 64, \"fsdp\": 8}", "hbm_gib"},
+        {"{" FLAT_KEYS ", \"interBW\": null}", "must be one value in a simulator file, got null"},
         {"{" FLAT_KEYS ", \"hbm_gib\": 64}", "hbm_gib"},
         {"{\"format\": \"shardplan-scenario\", \"format_version\": 2}", "version 2 is newer"},
         {"{\"format\": \"shardplan-run\", \"format_version\": 2}", "shardplan-run version 2 is newer"},
