@@ -117,15 +117,18 @@ static sp_status load_named_plan(sp_call *call, const char *id, sp_inputs *in, s
     return pin_plan(call, &plan, in, err);
 }
 
-sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err)
+sp_status sp_call_plan_scenario(sp_call *call, sp_inputs *in, sp_error *err)
 {
     const char *reference = sp_call_value(call, "plan");
     if (!reference)
-        SP_TRY(load_scenario(call, SP_FOR_ONE_PLAN, in, err));
-    else if (strchr(reference, ':'))
-        SP_TRY(load_stored_plan(call, reference, in, err));
-    else
-        SP_TRY(load_named_plan(call, reference, in, err));
+        return load_scenario(call, SP_FOR_ONE_PLAN, in, err);
+    return strchr(reference, ':') ? load_stored_plan(call, reference, in, err)
+                                  : load_named_plan(call, reference, in, err);
+}
+
+sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err)
+{
+    SP_TRY(sp_call_plan_scenario(call, in, err));
     SP_TRY(sp_job_build(in, job, &call->notes, err));
     SP_TRY(sp_plan_from_inputs(in, job, plan, &call->notes, err));
     sp_advise_on_job(in, job, &call->notes);

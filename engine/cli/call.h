@@ -47,6 +47,9 @@ sp_status sp_call_number(const sp_call *call, const char *name, double least, do
 /* The scenario of the first operand, --preset and the settings, for a sweep. It is not built yet. */
 sp_status sp_call_scenario(sp_call *call, sp_inputs *in, sp_error *err);
 
+/* The same for one plan, which --plan may name. */
+sp_status sp_call_plan_scenario(sp_call *call, sp_inputs *in, sp_error *err);
+
 /* One plan with its built inputs and job, as eval takes it: from the first operand or --plan, with the
  * settings on top. */
 sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err);

@@ -38,7 +38,7 @@ typedef struct {
     const char *what, *command;
 } sp_example;
 
-enum { SP_MAX_FLAGS = 16, SP_MAX_EXAMPLES = 8, SP_ANY_NUMBER = 0x7FFFFFFF };
+enum { SP_MAX_FLAGS = 24, SP_MAX_EXAMPLES = 8, SP_ANY_NUMBER = 0x7FFFFFFF };
 
 typedef struct sp_call sp_call;
 

@@ -1,10 +1,27 @@
 #include "engine/cli/publish.h"
 #include "engine/cli/terminal.h"
+#include "engine/launch/rank_table/json.h"
+#include "engine/launch/rank_table/shape.h"
+
+static sp_status apply_rank_table(sp_call *call, sp_error *err)
+{
+    const char *path = sp_call_value(call, "rank-table");
+    if (!path)
+        return SP_OK;
+    sp_rank_table table;
+    SP_TRY(sp_rank_table_load(path, &call->read, &table, err));
+    sp_status status = sp_rank_table_set_shape(&table, &call->settings, &call->notes, err);
+    if (status == SP_OK)
+        status = sp_rank_table_set_cards(&table, &call->settings, err);
+    sp_rank_table_free(&table);
+    return status;
+}
 
 static sp_status run_sweep(sp_call *call, sp_error *err)
 {
     sp_inputs scenario;
     sp_result_files files;
+    SP_TRY(apply_rank_table(call, err));
     SP_TRY(sp_call_scenario(call, &scenario, err));
     SP_TRY(sp_result_open(&call->outputs, sp_call_value(call, "output"), &files, err));
 
@@ -39,7 +56,10 @@ const sp_command sp_sweep_command = {
           .letter = 'o',
           .value = "FILE",
           .help =
-              "Write the CSV here, and its run record beside it. Default: standard output, with no record."}},
+              "Write the CSV here, and its run record beside it. Default: standard output, with no record."},
+         {.name = "rank-table",
+          .value = "FILE",
+          .help = "Take cards, node_size and supernode_size from this HCCL rank table."}},
     .examples =
         {{"Which plans fit on 512 cards, and which is fastest?",
           "shardplan sweep --model qwen3-235b-a22b --cluster ascend-910c --cards 512 --seq-len 8192 -o "

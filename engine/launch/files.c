@@ -1,0 +1,76 @@
+#include "engine/launch/files.h"
+
+#include "engine/io/path.h"
+#include "engine/launch/mc2_tiling.h"
+
+static const char *const names[SP_N_LAUNCH_FILES] = {
+    [SP_FILE_LAUNCH_SH] = "launch.sh",
+    [SP_FILE_ENV_SH] = "env.sh",
+    [SP_FILE_SBATCH] = "job.sbatch",
+    [SP_FILE_LAUNCH_JSON] = "launch.json",
+    [SP_FILE_GROUPS] = "groups.json",
+    [SP_FILE_RANK_TABLE] = "rank_table.json",
+    [SP_FILE_NODES] = "nodes.txt",
+    [SP_FILE_WORLD_FIRST] = "world_first.py",
+    [SP_FILE_MC2] = "mc2.json",
+    [SP_FILE_MC2_TILING] = SP_MC2_TILING_FILE,
+    [SP_FILE_TRAIN_YAML] = "train.yaml",
+    [SP_FILE_HF_CONFIG] = "config.json",
+    [SP_FILE_TITAN_MODEL] = "planned_model.py",
+    [SP_FILE_TITAN_PIPELINE] = "pipeline.toml",
+};
+
+const char *sp_launch_file_name(sp_launch_file file)
+{
+    return names[file];
+}
+
+sp_sink *sp_launch_draft(sp_launch_files *files, sp_launch_file file)
+{
+    if (!files->used[file])
+        files->drafts[file] = sp_sink_to_memory();
+    files->used[file] = true;
+    return &files->drafts[file];
+}
+
+static sp_status copy_drafts(sp_launch_files *files, const char *folder, sp_outputs *outputs, sp_notes *notes,
+                             sp_error *err)
+{
+    for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++) {
+        char path[SP_PATH_SIZE];
+        SP_TRY(sp_path_join(path, folder, names[file], err));
+        if (!files->used[file]) {
+            if (files->used[SP_FILE_LAUNCH_SH] && sp_path_exists(path))
+                sp_note(notes, SP_WARNING, "%s was already there, and is no part of this launch", path);
+            continue;
+        }
+        sp_sink *sink;
+        size_t length;
+        const char *bytes = sp_sink_text(&files->drafts[file], &length);
+        SP_TRY(sp_outputs_open(
+            outputs, path, file == SP_FILE_LAUNCH_SH ? SP_OUTPUT_EXECUTABLE : SP_OUTPUT_PLAIN, &sink, err));
+        sp_write(sink, bytes, length);
+    }
+    return sp_outputs_commit(outputs, err);
+}
+
+sp_status sp_launch_files_save(sp_launch_files *files, const char *folder, const sp_files_read *inputs,
+                               sp_notes *notes, sp_error *err)
+{
+    for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++)
+        if (files->used[file])
+            SP_TRY(sp_sink_flush(&files->drafts[file], err));
+    SP_TRY(sp_make_folders(folder, err));
+    sp_outputs outputs = {.inputs = inputs};
+    const sp_status status = copy_drafts(files, folder, &outputs, notes, err);
+    sp_outputs_free(&outputs);
+    return status;
+}
+
+void sp_launch_files_free(sp_launch_files *files)
+{
+    for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++)
+        if (files->used[file])
+            sp_sink_free(&files->drafts[file]);
+    *files = (sp_launch_files){0};
+}
