@@ -133,8 +133,10 @@ def count(config: Config) -> Config:
     family = keys.pop("model_type").replace("kimi_k2", "deepseek_v3")
     loaded = transformers.AutoConfig.for_model(family, pad_token_id=None, **keys)
     with torch.device("meta"):
-        auto: Any = transformers.AutoModelForCausalLM
-        model = (transformers.Mistral4ForCausalLM(loaded) if family == "mistral4" else auto.from_config(loaded))
+        if family == "mistral4":  # not registered as a causal model
+            model = transformers.Mistral4ForCausalLM(loaded)
+        else:
+            model = transformers.AutoModelForCausalLM.from_config(loaded)
     sizes = {name: tensor.numel() for name, tensor in model.named_parameters()}
     routed = {name: size for name, size in sizes.items() if ".experts." in name}
     idle = 0
@@ -144,7 +146,9 @@ def count(config: Config) -> Config:
     moe_layers = {int(name.split(".")[2]) for name in routed}
     window = getattr(loaded, "attention_chunk_size" if family == "llama4_text" else "sliding_window", None)
     types = getattr(loaded, "layer_types", None) or []
-    windowed = loaded.num_hidden_layers if family in WINDOW_ON_ALL else len(types) - types.count("full_attention")
+    windowed = len(types) - types.count("full_attention")
+    if family in WINDOW_ON_ALL:
+        windowed = loaded.num_hidden_layers
     return dict(total_params=sum(sizes.values()), active_params=sum(sizes.values()) - idle,
                 layer_kinds="".join("DM"[i in moe_layers] for i in range(loaded.num_hidden_layers)),
                 window_layers=windowed if window else 0)

@@ -4,6 +4,7 @@
 #include "engine/input/hf/layers.h"
 #include "engine/io/json_read.h"
 #include "engine/io/path.h"
+#include "model/arch/arch.h"
 #include "model/schema/characters.h"
 
 #include <string.h>
@@ -137,6 +138,8 @@ static void derive(sp_hf_reading *reading)
     int *values = reading->values;
     if (values[SP_SET_SHARED_EXPERT_HIDDEN] > 0 && values[SP_SET_SHARED_EXPERTS] == 0)
         values[SP_SET_SHARED_EXPERTS] = 1;
+    if (cJSON_IsFalse(sp_hf_find(reading->config, "is_moe")))
+        values[SP_SET_EXPERTS] = 0;
     if (values[SP_SET_EXPERTS] == 0)
         values[SP_SET_TOPK] = values[SP_SET_SHARED_EXPERTS] = values[SP_SET_EXPERT_HIDDEN] = 0;
     const bool derives_head_dim = values[SP_SET_HEAD_DIM] == 0 && values[SP_SET_KV_LORA_RANK] == 0;
@@ -155,7 +158,7 @@ static sp_status read_tying(const cJSON *root, sp_hf_reading *reading, sp_error 
                        &reading->values[SP_SET_TIED_EMBEDDINGS], err);
 }
 
-/* These activations come without a gate in the models that use them, Gemma's apart. */
+/* These activations come without a gate in the models that use them, Gemma and BitNet apart. */
 static bool looks_gated(const cJSON *config)
 {
     static const char *const ungated[] = {
@@ -163,7 +166,7 @@ static bool looks_gated(const cJSON *config)
     const char *activation = cJSON_GetStringValue(sp_hf_find(config, "hidden_act"));
     for (size_t i = 0; activation && i < SP_COUNT_OF(ungated); i++) {
         if (strcmp(activation, ungated[i]) == 0)
-            return strstr(model_type(config), "gemma") != NULL;
+            return strstr(model_type(config), "gemma") || strstr(model_type(config), "bitnet");
     }
     return true;
 }
@@ -235,6 +238,36 @@ static sp_status store(const sp_hf_reading *reading, sp_inputs *in, sp_error *er
     return store_dense_ids(reading, in, err);
 }
 
+static bool is_overridden(const sp_inputs *in)
+{
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
+        if (sp_is_model_figure(id) && id != SP_SET_MODEL && sp_inputs_stated(in, id))
+            return true;
+    }
+    return false;
+}
+
+/* Where the file alone gives the dimensions, an impossible one is its fault, and is refused by its key. */
+static sp_status check_dimensions(const sp_hf_reading *reading, const sp_inputs *in, sp_error *err)
+{
+    sp_arch arch;
+    if (is_overridden(in) || sp_arch_build(in, false, &arch, err) == SP_OK)
+        return SP_OK;
+    const sp_hf_rules rules = reading->family->rules;
+    for (size_t i = 0; i < rules.count; i++) {
+        const char *key = rules.items[i].key;
+        const char *name = sp_settings[rules.items[i].id].name;
+        const size_t length = strlen(name);
+        if (key && strcmp(key, name) != 0 && strncmp(err->message, name, length) == 0 &&
+            err->message[length] == ':') {
+            const cJSON *item = sp_hf_find(reading->config, key);
+            sp_error_prefix(err, "%s", item ? item->string : key);
+            break;
+        }
+    }
+    return SP_BAD_INPUT;
+}
+
 sp_status sp_hf_config_apply(const cJSON *root, sp_inputs *in, sp_notes *notes, sp_error *err)
 {
     if (!cJSON_IsObject(root))
@@ -256,7 +289,8 @@ sp_status sp_hf_config_apply(const cJSON *root, sp_inputs *in, sp_notes *notes, 
         note_guess(&reading, notes);
     if (sp_hf_is_on(sp_hf_find(root, "vision_config")) || sp_hf_is_on(sp_hf_find(root, "audio_config")))
         sp_note(notes, SP_ASSUMPTION, "only the text model is counted, not its vision or audio encoder");
-    return store(&reading, in, err);
+    SP_TRY(store(&reading, in, err));
+    return check_dimensions(&reading, in, err);
 }
 
 sp_status sp_hf_config_load(const char *path, const sp_read_options *options, sp_inputs *in, sp_notes *notes,

@@ -172,11 +172,6 @@ static sp_status apply_cluster_file(cJSON *root, sp_inputs *in, sp_notes *notes,
     return overlay_cluster(&figures, in, err);
 }
 
-bool sp_is_cluster_figure(sp_setting_id id)
-{
-    return sp_settings[id].group == SP_GROUP_CLUSTER || sp_settings[id].group == SP_GROUP_CONSTANT;
-}
-
 sp_status sp_cluster_apply(const char *name, const sp_read_options *options, sp_inputs *in, sp_notes *notes,
                            sp_error *err)
 {

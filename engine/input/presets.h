@@ -28,9 +28,6 @@ sp_status sp_model_apply(const char *name, const sp_read_options *options, sp_in
 sp_status sp_cluster_apply(const char *name, const sp_read_options *options, sp_inputs *in, sp_notes *notes,
                            sp_error *err);
 
-/* Whether a cluster file may hold the setting. */
-bool sp_is_cluster_figure(sp_setting_id id);
-
 /* Call once every source is in. Takes the figures that the user stated out of the cluster's `assumed`. */
 sp_status sp_cluster_settle_assumed(sp_inputs *in, sp_error *err);
 

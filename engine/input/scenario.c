@@ -53,12 +53,6 @@ sp_status sp_scenario_complete(sp_inputs *in, const sp_read_options *options, sp
     return settle_cluster(in, notes_of(options), err);
 }
 
-static bool is_model_figure(sp_setting_id id)
-{
-    const sp_setting_group group = sp_settings[id].group;
-    return group == SP_GROUP_MODEL || group == SP_GROUP_TOTALS || group == SP_GROUP_ARCH;
-}
-
 static void unset_preset_figures(sp_inputs *in, bool (*is_figure)(sp_setting_id))
 {
     for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
@@ -83,7 +77,7 @@ static void warn_of_kept_figures(const sp_inputs *in, const sp_inputs *flags, sp
 
 static sp_status put_flags_over(sp_inputs *in, const sp_inputs *flags, sp_notes *notes, sp_error *err)
 {
-    warn_of_kept_figures(in, flags, SP_SET_MODEL, is_model_figure, notes);
+    warn_of_kept_figures(in, flags, SP_SET_MODEL, sp_is_model_figure, notes);
     warn_of_kept_figures(in, flags, SP_SET_CLUSTER, sp_is_cluster_figure, notes);
     return sp_layer_over(in, flags, err);
 }
@@ -95,7 +89,7 @@ sp_status sp_scenario_override(sp_inputs *in, const sp_inputs *flags, const sp_r
     const bool has_cluster = flags && sp_inputs_has(flags, SP_SET_CLUSTER);
     sp_unset_defaults(in);
     if (has_model)
-        unset_preset_figures(in, is_model_figure);
+        unset_preset_figures(in, sp_is_model_figure);
     if (has_model && !sp_inputs_stated(in, SP_SET_SEQ_LEN))
         sp_inputs_unset(in, SP_SET_SEQ_LEN);
     if (has_cluster)

@@ -227,6 +227,11 @@ sp_status sp_arch_settle(sp_inputs *in, sp_notes *notes, sp_error *err)
     drop_if_turned_off(in, SP_SET_KV_LORA_RANK, latent_settings, SP_COUNT_OF(latent_settings));
     if (whole(in, SP_SET_EXPERTS) == 0)
         warn_of_unused(in, SP_SET_EXPERT_HIDDEN, "without experts", notes);
+    else if (in->values[SP_SET_EXPERT_HIDDEN].origin == SP_FROM_PRESET &&
+             whole(in, SP_SET_DENSE_LAYERS) == 0 && whole(in, SP_SET_MOE_LAYER_STEP) <= 1 &&
+             !sp_inputs_has(in, SP_SET_DENSE_LAYER_IDS))
+        warn_of_unused(in, SP_SET_FFN_HIDDEN, "without a dense layer; an expert's width is expert_hidden",
+                       notes);
     if (whole(in, SP_SET_KV_LORA_RANK) > 0) {
         const char *reason =
             "with latent attention, whose heads are set by qk_nope_dim, qk_rope_dim and v_head_dim";

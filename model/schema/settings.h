@@ -4,6 +4,8 @@
 
 #include "model/base/error.h"
 
+#include <stdbool.h>
+
 enum {
     SP_MAX_CARDS = 1 << 24,
     SP_MAX_LAYERS = 4096,
@@ -52,6 +54,17 @@ typedef struct {
 } sp_setting;
 
 extern const sp_setting sp_settings[SP_N_SETTINGS];
+
+static inline bool sp_is_model_figure(sp_setting_id id)
+{
+    const sp_setting_group group = sp_settings[id].group;
+    return group == SP_GROUP_MODEL || group == SP_GROUP_TOTALS || group == SP_GROUP_ARCH;
+}
+
+static inline bool sp_is_cluster_figure(sp_setting_id id)
+{
+    return sp_settings[id].group == SP_GROUP_CLUSTER || sp_settings[id].group == SP_GROUP_CONSTANT;
+}
 
 /* "Cluster", "Plan axes". */
 const char *sp_setting_group_title(sp_setting_group group);

@@ -140,6 +140,9 @@ static void a_dimension_without_effect_is_warned_of(void **state)
     sp_error err;
     assert_int_equal(sp_arch_settle(&in, &notes, &err), SP_OK);
     check_contains(notes.items[0].text, "kv_heads has no effect");
+    start(MOE, "ffn_hidden=32");
+    assert_int_equal(sp_arch_settle(&in, &notes, &err), SP_OK);
+    check_contains(notes.items[1].text, "ffn_hidden has no effect");
 }
 
 int main(void)

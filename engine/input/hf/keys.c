@@ -31,7 +31,8 @@ static const struct {
     {"state-space layers",
      {"mamba_", "ssm_", "state_size", "d_state", "time_step_rank", "hybrid_override_pattern",
       "attn_layer_period", "attn_layer_indices", "layers_block_type"}},
-    {"convolutional or recurrent layers", {"conv_kernel", "conv_L_cache", "lru_width", "block_types"}},
+    {"convolutional or recurrent layers",
+     {"conv_kernel", "conv_L_cache", "lru_width", "H_cycles", "block_types"}},
     {"linear-attention layers",
      {"linear_attn", "linear_attention", "linear_num_", "linear_key_", "linear_value_", "linear_conv_",
       "full_attention_interval", "layer_group_size"}},
@@ -46,8 +47,8 @@ static const struct {
     {"further embeddings or residual streams",
      {"hidden_size_per_layer_input", "altup_num_inputs", "hc_mult", "ngram_vocab_size", "word_embed_proj_dim",
       "type_vocab_size"}},
-    {"experts of another kind",
-     {"zero_expert_num", "moe_latent_size", "parallel_attn_mlp_res", "enable_moe_block", "ffn_config"}},
+    {"attention and MLP side by side", {"parallel_attn"}},
+    {"experts of another kind", {"zero_expert_num", "moe_latent_size", "enable_moe_block", "ffn_config"}},
 };
 
 static bool is_one_of(const char *key, const char *const names[MAX_NAMES])
