@@ -313,7 +313,7 @@ void sp_fsdp_ledger(const sp_shard *shard, sp_ledger *ledger)
     };
     size_gathered(&fsdp);
     /* Replicas all-reduce each shard before it is cast, and the wide copy stays until backward ends. */
-    if (sp_side_reads_cards(job, shard->frame) &&
+    if (impl->grad_bytes < impl->reduce_scatter_bytes &&
         sp_copy_group(job, shard->frame, shard->side, shard->degree).size > 1)
         fsdp.replica_bytes_per_param = impl->reduce_scatter_bytes;
 

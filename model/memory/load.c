@@ -18,15 +18,8 @@ typedef struct {
     double input_bytes;                   /* of one layer */
     double saved_bytes, n_inputs;         /* of all the micro-batches in flight */
     double chunk_frac; /* share of the stage's layers that one backward pass goes through */
-    double kept_logits_bytes;
+    double kept_logits_bytes, reserved_per_live;
 } stage_load;
-
-/* Tensors that come and go leave blocks in the allocator's cache that the next ones do not fit. */
-SP_INLINE void hold(const stage_load *load, sp_moment moment, sp_term term, double bytes)
-{
-    sp_hold(load->ledger, moment, term, bytes);
-    load->ledger->bytes[moment] += bytes * load->job->constants.allocator_slack_frac;
-}
 
 SP_INLINE double resident_inputs_bytes(const stage_load *load, double n_inputs)
 {
@@ -36,15 +29,25 @@ SP_INLINE double resident_inputs_bytes(const stage_load *load, double n_inputs)
     return load->option->swap_activation ? sp_min(all_bytes, window_bytes) : all_bytes;
 }
 
-/* A moment of backward, with what other layers saved and the working set of the unit that runs. */
+/* A moment of backward: what other layers saved, and the working set of the unit that runs. These tensors
+ * come and go, and leave blocks in the allocator's cache that the next ones do not fit. */
 SP_INLINE void hold_backward(const stage_load *load, sp_moment moment, double saved_bytes, double n_inputs,
-                             sp_working_set working)
+                             sp_working_set working, double logits_bytes)
 {
-    hold(load, moment, SP_TERM_ACTIVATION, saved_bytes + working.saved_bytes);
-    hold(load, moment, SP_TERM_LAYER_INPUT, resident_inputs_bytes(load, n_inputs));
-    hold(load, moment, SP_TERM_TEMP_GRAD, working.weight_grad_bytes);
-    hold(load, moment, SP_TERM_TEMPORARY, working.temporary_bytes);
-    hold(load, moment, SP_TERM_LOGITS, load->kept_logits_bytes);
+    const double activation_bytes = saved_bytes + working.saved_bytes;
+    const double inputs_bytes = resident_inputs_bytes(load, n_inputs);
+    logits_bytes += load->kept_logits_bytes;
+    const double live_bytes =
+        activation_bytes + inputs_bytes + working.weight_grad_bytes + working.temporary_bytes + logits_bytes;
+    load->ledger->bytes[moment] += live_bytes * load->reserved_per_live;
+    if (!load->ledger->terms)
+        return;
+    double *terms = load->ledger->terms[moment];
+    terms[SP_TERM_ACTIVATION] += activation_bytes;
+    terms[SP_TERM_LAYER_INPUT] += inputs_bytes;
+    terms[SP_TERM_TEMP_GRAD] += working.weight_grad_bytes;
+    terms[SP_TERM_TEMPORARY] += working.temporary_bytes;
+    terms[SP_TERM_LOGITS] += logits_bytes;
 }
 
 /* What the last `count` layers of a kind saved for one micro-batch. Full recompute covers the first ones. */
@@ -78,23 +81,23 @@ SP_INLINE void hold_site(const stage_load *load, sp_site_id id)
     for (int point = site.first_point; point < SP_N_POINTS; point++) {
         /* A dense layer is reduced after its input is freed; experts are reduced in the middle of theirs. */
         const bool input_freed = point == SP_IN_REDUCE && kind == SP_DENSE_LAYER;
-        hold_backward(load, site.moments[point], saved_bytes, n_inputs - input_freed, working[point]);
+        hold_backward(load, site.moments[point], saved_bytes, n_inputs - input_freed, working[point], 0);
     }
 }
 
-static void hold_ends(const stage_load *load)
+SP_INLINE void hold_ends(const stage_load *load)
 {
     const sp_footprint *footprint = load->footprint;
     if (load->stage->count[SP_HEAD]) {
         const sp_working_set in_loss = {.saved_bytes = footprint->head_saved_bytes};
         const sp_working_set in_reduce = {.temporary_bytes = load->input_bytes};
-        hold_backward(load, SP_AT_LOSS, load->saved_bytes, load->n_inputs, in_loss);
-        hold(load, SP_AT_LOSS, SP_TERM_LOGITS, footprint->loss_bytes);
-        hold_backward(load, SP_AT_HEAD_COMPUTE, load->saved_bytes, load->n_inputs, footprint->head);
-        hold(load, SP_AT_HEAD_COMPUTE, SP_TERM_LOGITS, footprint->head_logits_bytes);
-        hold_backward(load, SP_AT_HEAD_REDUCE, load->saved_bytes, load->n_inputs, in_reduce);
+        const double saved_bytes = load->saved_bytes, n_inputs = load->n_inputs;
+        hold_backward(load, SP_AT_LOSS, saved_bytes, n_inputs, in_loss, footprint->loss_bytes);
+        hold_backward(load, SP_AT_HEAD_COMPUTE, saved_bytes, n_inputs, footprint->head,
+                      footprint->head_logits_bytes);
+        hold_backward(load, SP_AT_HEAD_REDUCE, saved_bytes, n_inputs, in_reduce, 0);
     }
-    hold(load, SP_AT_EMBEDDING, SP_TERM_LOGITS, load->kept_logits_bytes);
+    hold_backward(load, SP_AT_EMBEDDING, 0, 0, (sp_working_set){0}, 0);
 }
 
 /* Tensors sent between stages, each as large as a layer's input. torch.distributed.pipelining allocates a
@@ -129,10 +132,11 @@ void sp_phases_load_ledger(const sp_job *job, const sp_frame *frame, const sp_st
         .option = option,
         .footprint = footprint,
         .ledger = ledger,
-        .input_bytes = footprint->swapped_bytes,
+        .input_bytes = footprint->layers[sp_has_experts(job) ? SP_MOE_LAYER : SP_DENSE_LAYER].input_bytes,
         .n_inputs = in_flight * sp_stage_layers(stage),
         .chunk_frac = 1.0 / frame->pp_chunks,
         .kept_logits_bytes = stage->count[SP_HEAD] * footprint->kept_logits_bytes,
+        .reserved_per_live = 1 + job->constants.allocator_slack_frac,
     };
     for (sp_unit kind = SP_DENSE_LAYER; kind < SP_N_KINDS; kind++) {
         const sp_layer_footprint *layer = &footprint->layers[kind];

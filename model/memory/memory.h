@@ -80,17 +80,9 @@ typedef struct {
     bool accumulates; /* the step has more than one micro-batch */
 } sp_state_mode;
 
-/* Weights, gradients, optimizer state and their gathered copies, for one side sharded `degree` ways. Reads
- * frame->cards only if sp_side_reads_cards. */
+/* Weights, gradients, optimizer state and their gathered copies, for one side sharded `degree` ways. */
 void sp_side_ledger(const sp_job *job, const sp_frame *frame, const sp_stage *stage, sp_side side, int degree,
                     sp_state_mode mode, sp_ledger *ledger);
-
-/* Replicas matter when they share the optimizer's state, or hold wider gradients than they store. */
-static inline bool sp_side_reads_cards(const sp_job *job, const sp_frame *frame)
-{
-    return frame->zero1 ||
-           (job->accounting == SP_PHASES && job->impl.grad_bytes < job->impl.reduce_scatter_bytes);
-}
 
 /* What a layer holds at a point of its own backward, beyond its input and its weights. */
 typedef struct {
