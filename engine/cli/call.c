@@ -45,8 +45,20 @@ sp_status sp_call_number(const sp_call *call, const char *name, double least, do
 
 void sp_call_print_notes(sp_call *call)
 {
-    sp_view_notes(&call->log, &call->log_style, &call->notes);
+    if (!sp_call_switch(call, "quiet"))
+        sp_view_notes(&call->log, &call->log_style, &call->notes, SP_ASSUMPTION);
+    sp_view_notes(&call->log, &call->log_style, &call->notes, SP_WARNING);
     call->notes.count = 0;
+}
+
+sp_status sp_call_commit(sp_call *call, sp_error *err)
+{
+    sp_call_print_notes(call);
+    const bool lacks_memory = sp_sink_failed(&call->log) && sp_sink_flush(&call->log, err) == SP_NO_MEMORY;
+    const sp_status status = lacks_memory ? SP_NO_MEMORY : sp_outputs_commit(&call->outputs, err);
+    if (status != SP_OK)
+        sp_sink_clear(&call->log);
+    return status;
 }
 
 static sp_status load_scenario(sp_call *call, sp_scenario_use use, sp_inputs *in, sp_error *err)

@@ -54,7 +54,11 @@ sp_status sp_call_plan_scenario(sp_call *call, sp_inputs *in, sp_error *err);
  * settings on top. */
 sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err);
 
-/* Prints the notes to the log now, and empties them. */
+/* Prints the notes to the log now, and empties them. With --quiet only warnings are printed. */
 void sp_call_print_notes(sp_call *call);
+
+/* Commits the outputs as the command's last step, after its summary went to the log: nothing can fail once
+ * they are in place, and a summary of files that were not written is dropped. */
+sp_status sp_call_commit(sp_call *call, sp_error *err);
 
 #endif

@@ -81,8 +81,6 @@ static void write_flags(sp_sink *sink, const sp_style *style, const sp_command *
 static void write_settings(sp_sink *sink, const sp_style *style, const sp_command *command)
 {
     write_heading(sink, style, "Settings (`shardplan list settings` explains each)");
-    sp_table table;
-    sp_table_begin(&table, sink, style, "lw");
     for (sp_setting_group group = 0; group < SP_N_SETTING_GROUPS; group++) {
         char names[SP_CELL_SIZE] = "", spelling[SP_FLAG_NAME_SIZE];
         for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
@@ -91,11 +89,12 @@ static void write_settings(sp_sink *sink, const sp_style *style, const sp_comman
                           sp_flag_spelling(sp_settings[id].name, spelling));
         if (!*names)
             continue;
-        sp_cell_text(&table, SP_ACCENT, sp_setting_group_title(group));
-        sp_cell_text(&table, SP_PLAIN, names);
-        sp_table_end_row(&table);
+        sp_write_text(sink, "  ");
+        sp_write_toned(sink, style, SP_ACCENT, sp_setting_group_title(group));
+        sp_write_text(sink, "\n    ");
+        sp_write_wrapped(sink, names, 4, sp_line_width(style));
+        sp_write_char(sink, '\n');
     }
-    sp_table_end(&table);
 }
 
 void sp_write_command_help(sp_sink *sink, const sp_style *style, const sp_command *command)

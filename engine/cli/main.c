@@ -89,9 +89,11 @@ int main(int argc, char **argv)
     if (status == SP_OK)
         status = sp_sink_flush(&call.out, &err);
     sp_call_print_notes(&call);
-    const sp_status log_status = sp_sink_flush(&call.log, &log_err);
-    if (status != SP_OK || log_status != SP_OK) {
-        report_failure(&call.log_style, status != SP_OK ? &err : &log_err);
+    /* A closed or full standard error fails no run: nothing could say so, and the outputs are whole. */
+    if (sp_sink_flush(&call.log, &log_err) == SP_NO_MEMORY && status == SP_OK)
+        status = SP_OUT_OF_MEMORY(&err);
+    if (status != SP_OK) {
+        report_failure(&call.log_style, &err);
         call.exit_status = SP_EXIT_ERROR;
     }
     free_call(&call);

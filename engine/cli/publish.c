@@ -14,36 +14,31 @@ static sp_status explain_no_fit(sp_call *call, const sp_result *result, sp_no_fi
     return status;
 }
 
-static void add_notes(sp_call *call, const sp_notes *notes, bool only_warnings)
+static void write_report(sp_call *call, const sp_result *result, const sp_no_fit *no_fit)
 {
-    call->notes.count = 0;
-    for (int i = 0; i < notes->count; i++)
-        if (!only_warnings || notes->items[i].kind == SP_WARNING)
-            sp_note(&call->notes, notes->items[i].kind, "%s", notes->items[i].text);
+    const bool quiet = sp_call_switch(call, "quiet");
+    const char *path = sp_call_value(call, "output");
+    if (!quiet)
+        sp_view_summary(&call->log, &call->log_style, result, path && strcmp(path, "-") != 0 ? path : NULL);
+    if (sp_result_has_no_fit(result)) {
+        sp_write_text(&call->log, quiet ? "" : "\n");
+        sp_view_no_fit(&call->log, &call->log_style, result, no_fit);
+    }
+    call->notes = result->notes;
+    sp_write_text(&call->log, quiet || call->notes.count == 0 ? "" : "\n");
+    sp_call_print_notes(call);
 }
 
-/* All that can fail comes before the commit, so that a failed run leaves the previous output. */
+/* All that can fail comes before the commit, so that a failed run leaves the previous output. The report
+ * waits in the log's buffer until then. */
 sp_status sp_publish(sp_call *call, const sp_result *result, const sp_result_files *files, sp_error *err)
 {
-    const bool nothing_fits = sp_result_has_no_fit(result), quiet = sp_call_switch(call, "quiet");
     sp_no_fit no_fit = {0};
-    if (nothing_fits)
+    if (sp_result_has_no_fit(result)) {
         SP_TRY(explain_no_fit(call, result, &no_fit, err));
-    SP_TRY(sp_result_write(result, files, err));
-    SP_TRY(sp_outputs_commit(&call->outputs, err));
-
-    const char *path = sp_call_value(call, "output");
-    if (!quiet) {
-        sp_view_summary(&call->log, &call->log_style, result, path && strcmp(path, "-") != 0 ? path : NULL);
-        if (nothing_fits)
-            sp_write_char(&call->log, '\n');
-    }
-    if (nothing_fits) {
-        sp_view_no_fit(&call->log, &call->log_style, result, &no_fit);
         call->exit_status = SP_EXIT_NO;
     }
-    add_notes(call, &result->notes, quiet);
-    if (!quiet && call->notes.count > 0)
-        sp_write_char(&call->log, '\n');
-    return SP_OK;
+    SP_TRY(sp_result_write(result, files, err));
+    write_report(call, result, &no_fit);
+    return sp_call_commit(call, err);
 }

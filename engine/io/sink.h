@@ -54,7 +54,7 @@ uint64_t sp_sink_hash(sp_sink *sink);
  * be NULL. */
 const char *sp_sink_text(sp_sink *sink, size_t *length);
 
-/* Empties a memory sink and keeps its buffer. A failure stays. */
+/* Drops what was not flushed, and keeps the buffer. A failure stays. */
 static inline void sp_sink_clear(sp_sink *sink)
 {
     sink->length = 0;

@@ -1,10 +1,12 @@
 #include "engine/result/write.h"
 
 #include "engine/input/record.h"
-#include "search/heap.h"
+
+#include <string.h>
 
 /* A block's text stays in a core's cache until it is written. */
 enum { BLOCK_ROWS = 2048 };
+enum { SHORT_CELL_BYTES = 16 };
 
 sp_csv_dialect sp_dialect_of(const sp_inputs *in)
 {
@@ -13,18 +15,58 @@ sp_csv_dialect sp_dialect_of(const sp_inputs *in)
                             .decimal_comma = sp_inputs_number(in, SP_SET_DECIMAL_COMMA) != 0};
 }
 
+/* A column's text never needs quotes. */
+static size_t write_cell(const sp_csv_writer *csv, const sp_job *job, const sp_estimate *estimate,
+                         sp_column_id column, char out[SP_COLUMN_TEXT_SIZE])
+{
+    const size_t length = sp_column_text(job, estimate, column, out);
+    char *point = csv->decimal_comma && sp_columns[column].decimals > 0 ? memchr(out, '.', length) : NULL;
+    if (point)
+        *point = ',';
+    return length;
+}
+
 void sp_csv_put_column(sp_csv_writer *csv, const sp_job *job, const sp_estimate *estimate,
                        sp_column_id column)
 {
-    const sp_column *row = &sp_columns[column];
-    if (row->type == SP_COLUMN_NUMBER && row->decimals > 0 && sp_column_applies(job, column)) {
-        sp_csv_put_number(csv, estimate->values[column], row->decimals);
-        return;
-    }
     sp_csv_put_empty(csv);
     char *room = sp_sink_reserve(csv->sink, SP_COLUMN_TEXT_SIZE);
     if (room)
-        sp_sink_advance(csv->sink, sp_column_text(job, estimate, column, room));
+        sp_sink_advance(csv->sink, write_cell(csv, job, estimate, column, room));
+}
+
+/* About half of the cells are short and equal to the one above, and are copied from it. */
+typedef struct {
+    double value;
+    size_t length; /* 0 when nothing is kept */
+    char text[SHORT_CELL_BYTES];
+} kept_cell;
+
+static void write_row(sp_csv_writer *csv, const sp_result *result, const sp_estimate *estimate,
+                      kept_cell *above)
+{
+    const sp_selection *columns = &result->columns;
+    char *const row = sp_sink_reserve(csv->sink, (size_t)columns->count * (SP_COLUMN_TEXT_SIZE + 1));
+    if (!row)
+        return;
+    char *at = row;
+    for (int i = 0; i < columns->count; i++) {
+        const sp_column_id column = columns->ids[i];
+        kept_cell *kept = &above[i];
+        if (kept->length > 0 && kept->value == estimate->values[column]) {
+            memcpy(at, kept->text, sizeof kept->text);
+            at += kept->length;
+        } else {
+            const size_t length = write_cell(csv, &result->job, estimate, column, at);
+            kept->value = estimate->values[column];
+            kept->length = length <= sizeof kept->text && column != SP_COL_PLAN_ID ? length : 0;
+            memcpy(kept->text, at, sizeof kept->text);
+            at += length;
+        }
+        *at++ = csv->delimiter;
+    }
+    at[-1] = '\n';
+    sp_sink_advance(csv->sink, (size_t)(at - row));
 }
 
 static void write_block(const sp_result *result, size_t block, sp_sink *sink)
@@ -32,14 +74,12 @@ static void write_block(const sp_result *result, size_t block, sp_sink *sink)
     sp_csv_dialect dialect = sp_dialect_of(&result->inputs);
     dialect.bom = false;
     sp_csv_writer csv = sp_csv_begin(sink, dialect);
-    const sp_selection *columns = &result->columns;
-    const unsigned groups = sp_selection_groups(columns);
+    const unsigned groups = sp_selection_groups(&result->columns);
     sp_row_cursor cursor = {0};
+    kept_cell above[SP_N_COLUMNS] = {{0}};
     for (size_t i = block * BLOCK_ROWS; i < (block + 1) * BLOCK_ROWS && i < result->n_written; i++) {
         sp_estimate_next_row(&result->job, &result->sweep.rows[i], groups, &cursor);
-        for (int k = 0; k < columns->count; k++)
-            sp_csv_put_column(&csv, &result->job, &cursor.estimate, columns->ids[k]);
-        sp_csv_end_row(&csv);
+        write_row(&csv, result, &cursor.estimate, above);
     }
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     sp_column_id x_column, y_column;
     double least_x, most_x, least_y, most_y;
     int count;
-    point points[2 * MOST_SAMPLES + 2];
+    point points[2 * MOST_SAMPLES + 3];
 } plot;
 
 static void add_plan(plot *p, const sp_job *job, const sp_plan *plan, mark kind)
@@ -127,6 +127,7 @@ void sp_view_front_plot(sp_sink *sink, const sp_style *style, const sp_result *r
               .most_y = -INFINITY};
     add_rows(&p, &result->job, sweep->rows, n_front, FRONT);
     add_rows(&p, &result->job, sweep->rows + n_front, sweep->n_rows - n_front, BEHIND);
+    add_plan(&p, &result->job, &sweep->rows[n_front - 1].plan, FRONT);
     add_plan(&p, &result->job, &result->recommended->plan, RECOMMENDED);
     if (result->baseline.fits)
         add_plan(&p, &result->job, &result->baseline.plan, BASELINE);

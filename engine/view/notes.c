@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-static void write_kind(sp_sink *sink, const sp_style *style, const sp_notes *notes, sp_note_kind kind)
+void sp_view_notes(sp_sink *sink, const sp_style *style, const sp_notes *notes, sp_note_kind kind)
 {
     const char *prefix = kind == SP_WARNING ? "warning: " : "note: ";
     for (int i = 0; i < notes->count; i++) {
@@ -14,10 +14,4 @@ static void write_kind(sp_sink *sink, const sp_style *style, const sp_notes *not
                          style->terminal ? sp_line_width(style) : INT_MAX);
         sp_write_char(sink, '\n');
     }
-}
-
-void sp_view_notes(sp_sink *sink, const sp_style *style, const sp_notes *notes)
-{
-    write_kind(sink, style, notes, SP_ASSUMPTION);
-    write_kind(sink, style, notes, SP_WARNING);
 }

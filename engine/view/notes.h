@@ -4,8 +4,8 @@
 
 #include "engine/view/text.h"
 
-/* One line each, starting with "note:" or "warning:". Only a terminal's lines are wrapped, so that a log can
- * be searched. */
-void sp_view_notes(sp_sink *sink, const sp_style *style, const sp_notes *notes);
+/* The notes of one kind, a line each, starting with "note:" or "warning:". Only a terminal's lines are
+ * wrapped, so that a log can be searched. */
+void sp_view_notes(sp_sink *sink, const sp_style *style, const sp_notes *notes, sp_note_kind kind);
 
 #endif

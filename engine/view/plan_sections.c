@@ -7,18 +7,24 @@ enum { BAR_WIDTH = 28 };
 /* Label, amount, unit, share and bar. */
 static const char amounts_layout[] = "lrurl";
 
-void sp_section_begin(const sp_plan_page *page, sp_label_id heading, const char *remark, sp_table *table,
-                      const char *layout)
+static void write_heading(const sp_plan_page *page, sp_label_id heading, const char *remark)
 {
     sp_write_char(page->sink, '\n');
     sp_write_toned(page->sink, page->style, SP_STRONG, sp_label(page->lang, heading));
     if (remark)
         sp_print(page->sink, " (%s)", remark);
     sp_write_char(page->sink, '\n');
+}
+
+void sp_section_begin(const sp_plan_page *page, sp_label_id heading, const char *remark, sp_table *table,
+                      const char *layout)
+{
+    write_heading(page, heading, remark);
     sp_table_begin(table, page->sink, page->style, layout);
 }
 
-void sp_share_cells(const sp_plan_page *page, sp_table *table, double share_frac)
+/* Two cells: a share in per cent, and its bar. */
+static void share_cells(const sp_plan_page *page, sp_table *table, double share_frac)
 {
     char bar[SP_BAR_SIZE];
     sp_cell(table, SP_FAINT, "%.1f%%", 100 * share_frac);
@@ -33,7 +39,7 @@ static void gib_row(const sp_plan_page *page, sp_table *table, sp_tone tone, con
     sp_cell_text(table, tone, sp_grouped(gib, 2).text);
     sp_cell_text(table, SP_PLAIN, "GiB");
     if (whole_gib > 0)
-        sp_share_cells(page, table, gib / whole_gib);
+        share_cells(page, table, gib / whole_gib);
     sp_table_end_row(table);
 }
 
@@ -45,7 +51,7 @@ static void column_row(const sp_plan_page *page, sp_table *table, sp_tone tone, 
     sp_cell_text(table, tone, sp_value_phrase(page->lang, page->job, page->estimate, column).text);
     sp_cell_text(table, SP_PLAIN, sp_columns[column].unit);
     if (whole > 0)
-        sp_share_cells(page, table, page->values[column] / whole);
+        share_cells(page, table, page->values[column] / whole);
     sp_table_end_row(table);
 }
 
@@ -120,11 +126,15 @@ static void write_collective(const sp_plan_page *page, sp_label_id name, sp_colu
     sp_table_begin(&table, page->sink, page->style, "lrurll");
     table.indent *= 2;
     for (sp_tier tier = 0; tier < SP_N_TIERS; tier++) {
+        if (!sp_has_tier(&page->job->cluster, tier) && values[SP_COL_EP_NODE_FLOWS + tier] == 0)
+            continue;
         const bool limits = values[SP_COL_EP_BOTTLENECK] == tier;
         sp_cell_text(&table, SP_PLAIN, sp_word_label(lang, sp_tier_name(tier)));
         sp_cell_text(&table, SP_PLAIN, sp_trimmed(values[SP_COL_EP_NODE_FLOWS + tier], 2).text);
-        sp_cell_text(&table, SP_PLAIN, sp_label(lang, SP_LABEL_FLOWS));
-        sp_share_cells(page, &table, values[SP_COL_EP_NODE_PCT + tier] / 100);
+        sp_cell_text(
+            &table, SP_PLAIN,
+            sp_label(lang, values[SP_COL_EP_NODE_FLOWS + tier] == 1 ? SP_LABEL_ONE_FLOW : SP_LABEL_FLOWS));
+        share_cells(page, &table, values[SP_COL_EP_NODE_PCT + tier] / 100);
         if (limits)
             sp_cell(&table, SP_RISKY, "< %s", sp_column_label(lang, SP_COL_BOTTLENECK));
         sp_table_end_row(&table);
@@ -132,15 +142,32 @@ static void write_collective(const sp_plan_page *page, sp_label_id name, sp_colu
     sp_table_end(&table);
 }
 
+static void write_moved_times(const sp_plan_page *page)
+{
+    sp_table table;
+    sp_table_begin(&table, page->sink, page->style, amounts_layout);
+    table.indent *= 2;
+    bool has_heading = false;
+    for (sp_column_id column = SP_COL_LAYER_GATHER_MS; column <= SP_COL_LAYER_DISPATCH_MS; column++) {
+        if (page->values[column] == 0)
+            continue;
+        if (!has_heading)
+            sp_print(page->sink, "  %s:\n", sp_label(page->lang, SP_LABEL_AS_MOVED));
+        has_heading = true;
+        column_row(page, &table, SP_PLAIN, column, 0);
+    }
+    sp_table_end(&table);
+}
+
 void sp_view_collectives(const sp_plan_page *page)
 {
-    sp_table unused;
-    sp_section_begin(page, SP_LABEL_COLLECTIVES, NULL, &unused, "");
+    write_heading(page, SP_LABEL_COLLECTIVES, NULL);
     write_collective(page, SP_LABEL_DENSE_GATHER, SP_COL_FSDP_RECV_MIB);
     if (sp_has_experts(page->job)) {
         write_collective(page, SP_LABEL_EXPERT_GATHER, SP_COL_EFSDP_RECV_MIB);
         write_collective(page, SP_LABEL_ALL_TO_ALL, SP_COL_EP_RECV_MIB);
     }
+    write_moved_times(page);
 }
 
 void sp_view_step(const sp_plan_page *page)
@@ -170,8 +197,9 @@ void sp_view_traffic(const sp_plan_page *page)
         return;
     sp_table table;
     sp_section_begin(page, SP_LABEL_TRAFFIC, NULL, &table, amounts_layout);
-    for (sp_column_id column = SP_COL_NODE_TRAFFIC_GIB; column <= SP_COL_INTER_TRAFFIC_GIB; column++)
-        column_row(page, &table, SP_PLAIN, column, total_gib);
+    for (sp_tier tier = 0; tier < SP_N_TIERS; tier++)
+        if (sp_has_tier(&page->job->cluster, tier))
+            column_row(page, &table, SP_PLAIN, (sp_column_id)(SP_COL_NODE_TRAFFIC_GIB + tier), total_gib);
     sp_table_end(&table);
 }
 

@@ -18,8 +18,10 @@ typedef struct {
 void sp_section_begin(const sp_plan_page *page, sp_label_id heading, const char *remark, sp_table *table,
                       const char *layout);
 
-/* Two cells: a share in per cent, and its bar. */
-void sp_share_cells(const sp_plan_page *page, sp_table *table, double share_frac);
+static inline bool sp_has_tier(const sp_cluster *cluster, sp_tier tier)
+{
+    return tier != SP_TIER_SUPERNODE || cluster->supernode_size > cluster->node_size;
+}
 
 void sp_view_card_memory(const sp_plan_page *page);
 void sp_view_model_memory(const sp_plan_page *page);

@@ -74,7 +74,7 @@ static void network_row(const sp_plan_page *page, sp_table *table)
     const int sizes[SP_N_TIERS] = {cluster->node_size, cluster->supernode_size, 0};
     char text[SP_PHRASE_SIZE] = "";
     for (sp_tier tier = 0; tier < SP_N_TIERS; tier++) {
-        if (tier == SP_TIER_SUPERNODE && cluster->supernode_size <= cluster->node_size)
+        if (!sp_has_tier(cluster, tier))
             continue;
         sp_append(text, sizeof text, "%s%s", *text ? ", " : "",
                   sp_word_label(page->lang, sp_tier_name(tier)));
@@ -82,7 +82,8 @@ static void network_row(const sp_plan_page *page, sp_table *table)
             sp_append(text, sizeof text, " (%d)", sizes[tier]);
         sp_append(text, sizeof text, " %s", sp_trimmed(cluster->tier_bytes_per_s[tier] / SP_GIB, 1).text);
     }
-    sp_append(text, sizeof text, " GiB/s, x %g", cluster->bandwidth_util);
+    sp_append(text, sizeof text, " GiB/s; %s %g%%", sp_label(page->lang, SP_LABEL_UTILISATION),
+              100 * cluster->bandwidth_util);
     text_row(table, sp_label(page->lang, SP_LABEL_NETWORK), text);
 }
 

@@ -227,7 +227,8 @@ static void baseline_facts(summary *s, const sp_estimate *best)
     if (!baseline->fits)
         fact(s, SP_STRONG, "Baseline", "%s does not fit", id.text);
     else if (baseline->rank == 0)
-        fact(s, SP_STRONG, "Baseline", "%s lies beyond the fronts kept", id.text);
+        fact(s, SP_STRONG, "Baseline", "%s lies beyond the fronts kept; --fronts all gives its rank",
+             id.text);
     else
         fact(s, SP_STRONG, "Baseline", "%s has rank %d%s", id.text, baseline->rank,
              baseline->rank == 1 ? ", on the front" : "");
@@ -243,6 +244,11 @@ static void baseline_facts(summary *s, const sp_estimate *best)
     fact(s, SP_PLAIN, "", "the recommended plan %s %s%% in throughput, with %s GiB %s at its peak",
          gain_pct < 0 ? "loses" : "gains", sp_grouped(fabs(gain_pct), 1).text,
          sp_grouped(fabs(added_gib), 2).text, added_gib < 0 ? "less" : "more");
+    if (best->plan.frame.cards != baseline->plan.frame.cards)
+        fact(s, SP_PLAIN, "", "it has %d cards against %d; each gives %s tokens/s against %s",
+             best->plan.frame.cards, baseline->plan.frame.cards,
+             value_of(s, best, SP_COL_TOKENS_PER_S_PER_CARD).text,
+             value_of(s, &own, SP_COL_TOKENS_PER_S_PER_CARD).text);
 }
 
 void sp_view_summary(sp_sink *sink, const sp_style *style, const sp_result *result, const char *path)
