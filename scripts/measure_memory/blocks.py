@@ -140,9 +140,9 @@ class Block(nn.Module):
     def __init__(self, point: Point, sparse: bool) -> None:
         super().__init__()
         self.attention_norm = Norm(point, point.hidden)
-        self.attention = LatentAttention(point) if point.kv_lora_rank else GroupedAttention(point)
+        self.attention: nn.Module = LatentAttention(point) if point.kv_lora_rank else GroupedAttention(point)
         self.mlp_norm = Norm(point, point.hidden)
-        self.mlp = Moe(point) if sparse else Mlp(point, point.ffn_hidden)
+        self.mlp: nn.Module = Moe(point) if sparse else Mlp(point, point.ffn_hidden)
 
     def forward(self, x: Tensor, table: Tensor) -> Tensor:
         x = x + self.attention(self.attention_norm(x), table)
