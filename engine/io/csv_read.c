@@ -149,8 +149,7 @@ static sp_status fill_table(sp_csv *table, const sp_csv_layout *layout, sp_error
                          max_rows);
     SP_TRY(read_header(table, err));
     table->full_rows = layout->full_rows;
-    table->decimal_comma =
-        delimiter == ';' || (delimiter == '\t' && sp_csv_shows_decimal_commas(&table->cells));
+    table->decimal_comma = sp_csv_has_decimal_commas(&table->cells, delimiter);
     for (size_t row = 0; !layout->keep_bad_rows && row < sp_csv_rows(table); row++)
         SP_TRY(sp_csv_check_row(table, row, err));
     return SP_OK;

@@ -49,7 +49,8 @@ const char *sp_csv_path(const sp_csv *table);
 /* Refuses a row with a value under no header, or a short one with `full_rows`. */
 sp_status sp_csv_check_row(const sp_csv *table, size_t row, sp_error *err);
 
-/* Whether "70,5" is a number here: in a file with semicolons, or one with tabs whose cells show it. */
+/* Whether "70,5" is a number here: with semicolons it is and with tabs it is not, unless the cells show
+ * otherwise. */
 bool sp_csv_decimal_comma(const sp_csv *table);
 
 /* As sp_content.hash. */

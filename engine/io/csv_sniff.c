@@ -98,25 +98,34 @@ static const char *fraction_after(const char *cell, char mark)
 }
 
 /* "4,096" may be thousands and "8,16" a list; "70,5" and "0,85" are neither. */
-static bool is_only_decimal(const char *cell)
+static bool is_only_decimal(const char *cell, char mark)
 {
-    const char *fraction = fraction_after(cell, ',');
+    const char *fraction = fraction_after(cell, mark);
     if (!fraction)
         return false;
     if (cell[0] == '0')
         return true;
-    return strspn(fraction, DIGITS) != 3 && (fraction[0] == '0' || strchr(fraction, '%') ||
-                                             strtoll(fraction, NULL, 10) <= strtoll(cell, NULL, 10));
+    const bool may_be_list = mark == ',' && fraction[0] != '0' && !strchr(fraction, '%') &&
+                             strtoll(fraction, NULL, 10) > strtoll(cell, NULL, 10);
+    return strspn(fraction, DIGITS) != 3 && !may_be_list;
 }
 
-bool sp_csv_shows_decimal_commas(const sp_csv_cells *cells)
+/* Whether some cell can only be a number with this decimal mark, and none could have the other. */
+static bool shows_mark(const sp_csv_cells *cells, char mark, char other)
 {
     bool shown = false;
     for (size_t i = 0; i < cells->n_offsets; i++) {
         const char *cell = cells->text + cells->offsets[i];
-        if (fraction_after(cell, '.'))
+        if (fraction_after(cell, other))
             return false;
-        shown = shown || is_only_decimal(cell);
+        shown = shown || is_only_decimal(cell, mark);
     }
     return shown;
+}
+
+bool sp_csv_has_decimal_commas(const sp_csv_cells *cells, char delimiter)
+{
+    if (delimiter == ';')
+        return !shows_mark(cells, '.', ',');
+    return delimiter != ',' && shows_mark(cells, ',', '.');
 }

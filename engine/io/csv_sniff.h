@@ -16,7 +16,7 @@ sp_status sp_csv_find_delimiter(char *text, sp_column_test *is_known, char *deli
 /* The first row of several known names, else the row with most of them. */
 size_t sp_csv_find_header(const sp_csv_cells *cells, sp_column_test *is_known);
 
-/* Whether some cell can only be a number with a decimal comma, and none has a decimal point. */
-bool sp_csv_shows_decimal_commas(const sp_csv_cells *cells);
+/* Semicolons suggest decimal commas and tabs decimal points, unless the cells show otherwise. */
+bool sp_csv_has_decimal_commas(const sp_csv_cells *cells, char delimiter);
 
 #endif

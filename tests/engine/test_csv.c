@@ -113,9 +113,10 @@ static void decimal_commas_are_expected_only_on_evidence(void **state)
         const char *text;
         bool want;
     } cases[] = {
-        {"name;cards\na;8\n", true},         {"name,cards\na,\"70,5\"\n", false},
-        {"name\tcards\na\t70,5\n", true},    {"name\tcards\n8,16\t4,096\n", false},
-        {"name\tcards\n1.5\t70,5\n", false},
+        {"name;cards\na;8\n", true},           {"name;cards\n70.5;170.125\n", false},
+        {"name;cards\na;4.096\n", true},       {"name;cards\n1.5;1,250\n", true},
+        {"name,cards\na,\"70,5\"\n", false},   {"name\tcards\na\t70,5\n", true},
+        {"name\tcards\n8,16\t4,096\n", false}, {"name\tcards\n1.5\t70,5\n", false},
     };
     for (size_t i = 0; i < SP_COUNT_OF(cases); i++) {
         sp_csv *table = parse(cases[i].text, &JOBS);
