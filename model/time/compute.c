@@ -15,13 +15,12 @@ static const double product_backward_ratio = 2, attention_backward_ratio = 2.5,
 /* Each weight's gradient is written, read and stored in fp32, or read and written in fp32. */
 static const double gradient_traffic_bytes = 8;
 
-/* Operators that the host launches in a layer's forward, counted in torchtitan's blocks. */
-static const double fused_layer_operators = 15, eager_layer_operators = 40, routing_operators = 30;
+/* Operators that the host launches in a layer's forward, and in its routing. Round figures: the fitted
+ * launch_us takes up their error. */
+static const double compiled_layer_operators = 15, eager_layer_operators = 40, routing_operators = 30;
 
-static double memory_s(const sp_job *job, double bytes)
-{
-    return bytes / (job->cluster.hbm_bytes_per_s * job->constants.hbm_efficiency);
-}
+/* Those of the routing that follow the wait for the token counts, when it is fused. */
+static const double fused_routing_operators = 8;
 
 /* Arithmetic, and the part of the operands' traffic that it does not hide. That part makes narrow products
  * slow, and those with few rows for their weights. In fp8 the input is also scanned for its scale and cast.
@@ -36,7 +35,7 @@ static double product_s(const sp_job *job, double rows, double in_width, double 
     const double operand_bytes = SP_BF16_BYTES * (in_width * out_width + rows * (in_width + out_width));
     const double cast_bytes = fp8 ? (2 * SP_BF16_BYTES + 1) * rows * (in_width + out_width) / 2 : 0;
     return 2 * rows * in_width * out_width / flops_per_s +
-           memory_s(job, constants->operand_exposure * operand_bytes + cast_bytes);
+           sp_memory_s(job, constants->operand_exposure * operand_bytes + cast_bytes);
 }
 
 static double split_product_s(const sp_job *job, const sp_matrix *matrix, double tokens, double tp)
@@ -72,12 +71,7 @@ static double attention_s(const sp_job *job, const sp_frame *frame, const sp_opt
         job->impl.vendor_kernels ? constants->vendor_attention_efficiency : constants->attention_efficiency;
     const double merge_bytes =
         (n_calls - 1) * split_tokens * shape->output_width * (SP_BF16_BYTES + 2 * SP_FP32_BYTES);
-    return flops / (job->cluster.peak_flops_per_s * efficiency) + memory_s(job, merge_bytes);
-}
-
-static double traffic_ratio(const sp_job *job, bool fused)
-{
-    return fused || job->impl.compile ? 1 : job->constants.eager_traffic;
+    return flops / (job->cluster.peak_flops_per_s * efficiency) + sp_memory_s(job, merge_bytes);
 }
 
 /* Norms and activation functions: what Megatron's selective recompute repeats. A fused operator reads each
@@ -88,11 +82,11 @@ static double cheap_modules_s(const sp_job *job, const sp_layer_shape *shape, do
     const sp_arch *arch = &job->arch;
     const double normed_width =
         2.0 * arch->hidden + (arch->qk_norm ? shape->query_width + shape->key_width : 0);
-    const double norm_values = 2 * split_tokens * normed_width * traffic_ratio(job, job->impl.fused_norm);
+    const double norm_values = 2 * split_tokens * normed_width * sp_traffic_ratio(job, job->impl.fused_norm);
     const double inner_values = split_tokens * shape->mlp_width + routed_rows * shape->expert_width;
     const double activation_values =
-        (arch->gated_mlp ? 3 : 2) * inner_values * traffic_ratio(job, job->impl.fused_mlp);
-    return memory_s(job, SP_BF16_BYTES * (norm_values + activation_values));
+        (arch->gated_mlp ? 3 : 2) * inner_values * sp_traffic_ratio(job, job->impl.fused_mlp);
+    return sp_memory_s(job, SP_BF16_BYTES * (norm_values + activation_values));
 }
 
 /* Residual additions, rotation, and moving routed tokens into and out of the experts' order. A plain
@@ -100,20 +94,41 @@ static double cheap_modules_s(const sp_job *job, const sp_layer_shape *shape, do
 static double other_pointwise_s(const sp_job *job, const sp_frame *frame, const sp_option *option,
                                 const sp_layer_shape *shape, double split_tokens, double routed_rows)
 {
-    const double n_reorders = frame->ep > 1 && option->dispatcher == SP_ALLTOALL ? 4 : 2;
+    const bool fused_dispatch = frame->ep > 1 && option->dispatcher != SP_ALLTOALL;
+    const double n_reorders = frame->ep > 1 && !fused_dispatch ? 4 : 2;
+    /* torch.compile does not trace through routing, whose shapes depend on the data. */
+    const double routing_traffic_ratio =
+        fused_dispatch || job->impl.vendor_kernels ? 1 : job->constants.eager_traffic;
     const double residual_values = 2 * 3 * split_tokens * job->arch.hidden;
-    const double rotated_values = 2 * split_tokens * (shape->query_width + shape->key_width);
-    const double routed_values = 2 * n_reorders * routed_rows * job->arch.dispatch_hidden;
-    return memory_s(job,
-                    SP_BF16_BYTES * (residual_values + (rotated_values + routed_values) *
-                                                           traffic_ratio(job, job->impl.vendor_kernels)));
+    const double rotated_values = 2 * split_tokens * (shape->query_width + shape->key_width) *
+                                  sp_traffic_ratio(job, job->impl.vendor_kernels);
+    const double routed_values =
+        2 * n_reorders * routed_rows * job->arch.dispatch_hidden * routing_traffic_ratio;
+    return sp_memory_s(job, SP_BF16_BYTES * (residual_values + rotated_values + routed_values));
+}
+
+/* The host launches ahead of the device, so its time shows only when it is the slower. Transformer Engine
+ * launches the products of each local expert apart. */
+static double host_s(const sp_job *job, const sp_frame *frame, sp_unit kind)
+{
+    double n_operators = job->impl.compile ? compiled_layer_operators : eager_layer_operators;
+    if (kind == SP_MOE_LAYER && job->impl.vendor_kernels && !sp_is_ascend(&job->cluster))
+        n_operators += routing_operators + (job->arch.gated_mlp ? 3.0 : 2.0) * job->arch.experts / frame->ep;
+    return n_operators * job->constants.launch_s;
+}
+
+/* Routing makes the host wait for the token counts, and the device then idles until the host has caught up.
+ */
+static double routing_stall_s(const sp_job *job)
+{
+    return (job->impl.vendor_kernels ? fused_routing_operators : routing_operators) * job->constants.launch_s;
 }
 
 static double gradient_s(const sp_job *job, const sp_frame *frame, sp_unit unit)
 {
     const double params =
         sp_local_params(job, frame, SP_DENSE_SIDE, unit) + sp_local_params(job, frame, SP_EXPERT_SIDE, unit);
-    return memory_s(job, params * gradient_traffic_bytes);
+    return sp_memory_s(job, params * gradient_traffic_bytes);
 }
 
 static sp_unit_compute layer_compute(const sp_job *job, const sp_frame *frame, const sp_option *option,
@@ -139,16 +154,13 @@ static sp_unit_compute layer_compute(const sp_job *job, const sp_frame *frame, c
     const double pointwise_s =
         modules_s + other_pointwise_s(job, frame, option, &shape, split_tokens, routed_rows);
 
-    /* The host launches ahead of the device, so it shows only when it is the slower. Routing makes it wait
-     * for the token counts, and the device then idles while it catches up. */
-    const bool fused = job->impl.compile || job->impl.vendor_kernels;
-    const double host_s = (fused ? fused_layer_operators : eager_layer_operators) * job->constants.launch_s;
-    const double stall_s = kind == SP_MOE_LAYER ? routing_operators * job->constants.launch_s : 0;
+    const double launches_s = host_s(job, frame, kind),
+                 stall_s = kind == SP_MOE_LAYER ? routing_stall_s(job) : 0;
     const double backward_s = product_backward_ratio * products_s +
                               attention_backward_ratio * layer.attention_s +
                               pointwise_backward_ratio * pointwise_s + gradient_s(job, frame, kind);
-    layer.forward_s = sp_max(products_s + layer.attention_s + pointwise_s, host_s) + stall_s;
-    layer.backward_s = sp_max(backward_s, product_backward_ratio * host_s) + stall_s;
+    layer.forward_s = sp_max(products_s + layer.attention_s + pointwise_s, launches_s) + stall_s;
+    layer.backward_s = sp_max(backward_s, product_backward_ratio * launches_s) + stall_s;
     layer.selective_s = job->framework->selective == SP_SELECTIVE_MODULES
                             ? modules_s
                             : every_other_product_s + layer.experts_s + pointwise_s;
@@ -166,8 +178,8 @@ static sp_unit_compute head_compute(const sp_job *job, const sp_frame *frame, co
         n_passes * n_chunks * product_s(job, tokens / n_chunks, arch->hidden, vocab, 1, false) +
         arch->mtp_layers * product_s(job, tokens / frame->tp, 2.0 * arch->hidden, arch->hidden, 1, false);
     /* A fused loss reads the logits twice in forward, and reads and writes them in backward. */
-    const double loss_s = n_passes * memory_s(job, 2 * SP_BF16_BYTES * tokens * vocab *
-                                                       traffic_ratio(job, job->impl.fused_loss));
+    const double loss_s = n_passes * sp_memory_s(job, 2 * SP_BF16_BYTES * tokens * vocab *
+                                                          sp_traffic_ratio(job, job->impl.fused_loss));
     return (sp_unit_compute){
         .forward_s = products_s + loss_s,
         .backward_s = product_backward_ratio * products_s + pointwise_backward_ratio * loss_s +

@@ -52,9 +52,15 @@ static void add_tensor(const context *c, sp_unit unit, double n_collectives, con
 {
     const double bytes = sp_rank_tokens(c->job, c->frame, c->option) * c->job->arch.hidden * SP_BF16_BYTES;
     const double overlap_frac = c->job->impl.async_tp && unit < SP_N_KINDS ? fused_overlap_frac : 0;
-    for (int pass = 0; pass < SP_N_PASSES; pass++)
+    /* A collective joins its pieces on dimension 0. DTensor splits the tokens on dimension 1, and so copies
+     * the whole buffer each time; Megatron puts the sequence first. */
+    const double copy_s =
+        c->job->impl.vendor_kernels ? 0 : sp_memory_s(c->job, 2 * bytes * sp_traffic_ratio(c->job, false));
+    for (int pass = 0; pass < SP_N_PASSES; pass++) {
         add_transfers(exchange, unit, (sp_pass)pass, SP_EXCHANGE_TP,
                       (transfers){&c->tp, n_collectives, bytes, compute->projection_s, overlap_frac});
+        exchange->exposed_s[unit][pass][SP_EXCHANGE_TP] += n_collectives * copy_s * (1 - overlap_frac);
+    }
 }
 
 static void add_context(const context *c, sp_unit kind, const sp_layer_shape *shape,
@@ -120,7 +126,9 @@ void sp_exchange_of(const sp_job *job, const sp_frame *frame, const sp_option *o
         const sp_route route = sp_send_route(job, spread_of(job, frame, SP_AXIS_PP));
         const double bytes =
             sp_rank_tokens(job, frame, option) / frame->tp * job->arch.hidden * SP_BF16_BYTES;
-        exchange->send_s = sp_route_s(&route, bytes);
+        /* An interleaved stage has another chunk to work on while it sends. Plain 1F1B waits. */
+        const double exposed_frac = frame->pp_chunks > 1 ? 1 - job->constants.overlap_efficiency : 1;
+        exchange->send_s = exposed_frac * sp_route_s(&route, bytes);
         sp_add_received(&route, bytes, exchange->send_bytes);
     }
 }

@@ -1,5 +1,9 @@
 #include "model/time/route.h"
 
+/* DeepEP writes to the network directly, and reaches 88% of its rate where bandwidth_util is 80% (43.5
+ * and 44.6 of 50 GB/s on 4 and 8 nodes: deepseek-ai/DeepEP, docs/legacy.md). */
+static const double deepep_network_gain = 1.1;
+
 /* Fills in the times from what each tier receives. inter_efficiency scales the outermost tier's rate. */
 static void time_route(const sp_job *job, sp_spread spread, const double hops[SP_N_TIERS],
                        double inter_efficiency, sp_route *route)
@@ -93,11 +97,12 @@ sp_route sp_deepep_route(const sp_job *job, sp_spread spread)
     const int topk = job->arch.topk;
     const double n_supernodes = spread.size / spread.per_supernode;
     const double rank_copies_frac = spread.size * chance_to_visit(spread.size, topk) / topk;
-    route.received_frac[SP_TIER_NODE] = rank_copies_frac * (spread.per_node - 1) / spread.per_supernode;
+    /* A rank's own tokens pass through the same queues. */
+    route.received_frac[SP_TIER_NODE] = rank_copies_frac * spread.per_node / spread.per_supernode;
     route.received_frac[SP_TIER_SUPERNODE] =
         rank_copies_frac * (spread.per_supernode - spread.per_node) / spread.per_supernode;
     route.received_frac[SP_TIER_INTER] = (n_supernodes - 1) * chance_to_visit(n_supernodes, topk) / topk;
-    time_exchange(job, spread, 1, &route);
+    time_exchange(job, spread, sp_min(deepep_network_gain, 1 / job->cluster.bandwidth_util), &route);
     return route;
 }
 

@@ -32,6 +32,18 @@ void sp_layer_shape_of(const sp_job *job, sp_unit kind, sp_layer_shape *shape);
  * window. */
 double sp_mean_keys(const sp_job *job);
 
+/* Time of a memory-bound operator. */
+static inline double sp_memory_s(const sp_job *job, double bytes)
+{
+    return bytes / (job->cluster.hbm_bytes_per_s * job->constants.hbm_efficiency);
+}
+
+/* Bytes that an operator moves, over the least that it could. */
+static inline double sp_traffic_ratio(const sp_job *job, bool fused)
+{
+    return fused || job->impl.compile ? 1 : job->constants.eager_traffic;
+}
+
 /* Forward FLOPs of attention's two products, for one query and one key in all heads. */
 static inline double sp_score_flops(const sp_layer_shape *shape)
 {

@@ -1,5 +1,6 @@
 /* Weights and gradients: their collectives, and the optimizer's step. */
 #include "model/time/route.h"
+#include "model/time/shape.h"
 #include "model/time/time.h"
 
 /* Passes over a gradient: its norm reads it, clipping reads and writes it, and the update reads it. */
@@ -61,8 +62,7 @@ sp_update sp_update_of(const sp_job *job, const sp_frame *frame, const sp_stage 
     const double moved_bytes =
         2 * (params * impl->param_bytes + state_bytes) + gradient_passes * params * impl->grad_bytes;
     sp_update update = {
-        .update_s = moved_bytes * (impl->foreach_optimizer ? foreach_traffic_ratio : 1) /
-                    (cluster->hbm_bytes_per_s * job->constants.hbm_efficiency),
+        .update_s = sp_memory_s(job, moved_bytes * (impl->foreach_optimizer ? foreach_traffic_ratio : 1)),
         /* In and out, one after the other, with nothing to hide behind. */
         .swap_s = cluster->host_bytes_per_s > 0 ? 2 * state_bytes / cluster->host_bytes_per_s : 0,
     };
