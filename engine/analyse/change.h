@@ -1,0 +1,94 @@
+/* What changed between two results of one job, and why. */
+#ifndef SP_ENGINE_ANALYSE_CHANGE_H
+#define SP_ENGINE_ANALYSE_CHANGE_H
+
+#include "engine/analyse/jobs.h"
+
+#define SP_DEFAULT_THRESHOLD_PCT 1.0
+
+/* A plan in one of the two results. */
+typedef enum {
+    SP_PLAN_ABSENT,   /* the job has no such plan, or no result */
+    SP_PLAN_RANKED,   /* it fits, and is a row */
+    SP_PLAN_UNLISTED, /* it fits, but was not searched, missed `require` or lies past the rows written */
+    SP_PLAN_UNFIT,
+    SP_PLAN_INVALID /* the scenario's rules forbid it */
+} sp_plan_state;
+
+typedef struct {
+    sp_plan_state state;
+    int rank;                      /* of a ranked plan, else 0 */
+    double tokens_per_s, peak_gib; /* as printed; NAN for an absent or invalid plan */
+} sp_standing;
+
+/* One plan, as it stands in each result. */
+typedef struct {
+    char id[SP_PLAN_ID_SIZE]; /* "" when there is no such plan */
+    sp_standing before, after;
+} sp_plan_change;
+
+typedef struct {
+    sp_plan_change *items; /* in the order of their ranking */
+    size_t count, capacity;
+} sp_plan_changes;
+
+/* Each result's winner. old_winner.after is what last night's winner gets today. */
+typedef struct {
+    sp_plan_change old_winner, new_winner;
+    double change_pct; /* from old_winner.before to new_winner.after, in tokens_per_s; NAN without both */
+} sp_winners;
+
+/* What one change alone does to the old best plan. NAN where that cannot be told. */
+typedef struct {
+    double tokens_per_s_pct, peak_gib;
+} sp_effect;
+
+typedef struct {
+    sp_setting_id setting;
+    char *before, *after; /* "" when not set */
+    bool follows;         /* a default or a preset's figure that moved with a setting that the user changed */
+    sp_effect effect;
+} sp_setting_change;
+
+typedef enum {
+    SP_JOB_SAME,
+    SP_JOB_CHANGED,
+    SP_JOB_ADDED,
+    SP_JOB_GONE,
+    SP_JOB_SLOWER, /* its best throughput fell past the threshold */
+    SP_JOB_STOPS_FITTING,
+    SP_JOB_BROKEN, /* a plan fitted, and now its row is bad */
+    SP_N_JOB_OUTCOMES
+} sp_job_outcome;
+
+typedef struct {
+    sp_job_pair jobs;
+    sp_job_outcome outcome;
+    sp_winners best; /* the fastest plan of the front */
+    sp_winners recommended;
+    /* The rest is filled when both results have rows and a record. */
+    sp_plan_changes entered_front, left_front;
+    sp_plan_changes stopped_fitting; /* of all the old rows */
+    sp_setting_change settings[SP_N_SETTINGS];
+    int n_settings;
+    char version_before[SP_RECORD_VERSION_SIZE], version_after[SP_RECORD_VERSION_SIZE];
+    /* The versions differ, or this program gives the old best plan other figures under the old settings. */
+    bool program_changed;
+    sp_effect program_effect;
+} sp_job_change;
+
+/* Reads the pair's two results and compares them. The caller frees the change, also after a failure. */
+sp_status sp_compare_job(const sp_job_list *before, const sp_job_list *after, sp_job_pair jobs,
+                         double threshold_pct, const sp_read_options *options, sp_job_change *change,
+                         sp_error *err);
+
+/* Accepts a zeroed struct. */
+void sp_job_change_free(sp_job_change *change);
+
+/* What makes `diff` exit with status 1. */
+static inline bool sp_is_regression(sp_job_outcome outcome)
+{
+    return outcome == SP_JOB_SLOWER || outcome == SP_JOB_STOPS_FITTING || outcome == SP_JOB_BROKEN;
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* DIR/batch.json, which says which files of a batch folder belong to which job. Programs read it in place of
+ * summary.csv, which people sort and save. docs/nightly.md gives the format. */
+#ifndef SP_ENGINE_BATCH_INDEX_H
+#define SP_ENGINE_BATCH_INDEX_H
+
+#include "engine/io/read.h"
+#include "engine/io/sink.h"
+
+#define SP_BATCH_INDEX_FILE "batch.json"
+#define SP_BATCH_SUMMARY_FILE "summary.csv"
+
+typedef enum { SP_JOB_OK, SP_JOB_NO_FIT, SP_JOB_ERROR, SP_N_JOB_STATUSES } sp_job_status;
+
+/* "ok", "no_fit" or "error". */
+const char *sp_job_status_word(sp_job_status status);
+
+/* The texts belong to the index, and are never NULL. */
+typedef struct {
+    char *name;
+    char *message; /* why nothing fits, or what is wrong with the row; "" for SP_JOB_OK */
+    char *file;    /* the ranked CSV, in the folder; "" for SP_JOB_ERROR */
+    sp_job_status status;
+    size_t line; /* in the file of jobs */
+    uint64_t csv_hash;
+} sp_job_entry;
+
+typedef struct {
+    sp_job_entry *jobs; /* in the order of the file of jobs */
+    size_t n_jobs;
+    int shard, n_shards;  /* 0 and 0 for a whole batch. Shard K has rows K, K + N, ... */
+    uint64_t inputs_hash; /* of the file of jobs, the flags and the program's version */
+    uint64_t summary_hash;
+} sp_batch_index;
+
+/* Copies the texts into an entry that has none yet. */
+sp_status sp_job_entry_set_texts(sp_job_entry *job, const char *name, const char *message, const char *file,
+                                 sp_error *err);
+
+void sp_batch_index_write(sp_sink *sink, const sp_batch_index *index);
+
+/* Reads FOLDER/batch.json. The caller frees the index, also after a failure. */
+sp_status sp_batch_index_load(const char *folder, const sp_read_options *options, sp_batch_index *index,
+                              sp_error *err);
+
+/* Accepts a zeroed struct. */
+void sp_batch_index_free(sp_batch_index *index);
+
+#endif
