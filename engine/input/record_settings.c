@@ -20,7 +20,7 @@ static bool is_recorded(const sp_inputs *in, sp_setting_id id)
     return sp_inputs_has(in, id) && id != SP_SET_THREADS && id != SP_SET_KERNEL;
 }
 
-static void put_setting(sp_json_writer *json, const sp_inputs *in, sp_setting_id id)
+void sp_json_put_setting(sp_json_writer *json, const sp_inputs *in, sp_setting_id id)
 {
     const sp_setting *setting = &sp_settings[id];
     char text[SP_VALUE_TEXT_SIZE];
@@ -39,7 +39,7 @@ void sp_record_put_settings(sp_json_writer *json, const sp_inputs *in)
     sp_json_begin_object(json, "settings");
     for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
         if (is_recorded(in, id))
-            put_setting(json, in, id);
+            sp_json_put_setting(json, in, id);
     sp_json_end_object(json);
 
     sp_json_begin_object(json, "origins");
@@ -70,7 +70,7 @@ static sp_status get_origins(const cJSON *origins, sp_inputs *in, sp_error *err)
     return SP_OK;
 }
 
-static bool have_same_value(const sp_inputs *a, const sp_inputs *b, sp_setting_id id)
+bool sp_have_same_value(const sp_inputs *a, const sp_inputs *b, sp_setting_id id)
 {
     char a_text[SP_VALUE_TEXT_SIZE], b_text[SP_VALUE_TEXT_SIZE];
     sp_inputs_write(a, id, a_text);
@@ -90,7 +90,7 @@ static bool hold_changed_defaults(sp_inputs *in)
     const bool is_built = sp_job_build(&derived, &job, NULL, &unused) == SP_OK;
     bool found = false;
     for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
-        if (in->values[id].origin == SP_FROM_DEFAULT && !(is_built && have_same_value(in, &derived, id))) {
+        if (in->values[id].origin == SP_FROM_DEFAULT && !(is_built && sp_have_same_value(in, &derived, id))) {
             in->values[id].origin = SP_FROM_PRESET;
             found = true;
         }

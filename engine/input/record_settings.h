@@ -7,6 +7,12 @@
 
 #include <cjson/cJSON.h>
 
+/* One member, in the JSON type that suits the value. The setting is set. */
+void sp_json_put_setting(sp_json_writer *json, const sp_inputs *in, sp_setting_id id);
+
+/* Whatever their origins. */
+bool sp_have_same_value(const sp_inputs *a, const sp_inputs *b, sp_setting_id id);
+
 void sp_record_put_settings(sp_json_writer *json, const sp_inputs *in);
 
 /* Fills *in from nothing, so that building it gives every recorded value, even where this program's defaults

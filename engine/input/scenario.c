@@ -10,8 +10,7 @@
 
 #include <string.h>
 
-static const char DEFAULT_CLUSTER[] = "ascend-950dt", SCENARIO_FORMAT[] = "shardplan-scenario";
-enum { SCENARIO_FORMAT_VERSION = 1 };
+static const char DEFAULT_CLUSTER[] = "ascend-950dt";
 
 static sp_notes *notes_of(const sp_read_options *options)
 {
@@ -106,7 +105,7 @@ static sp_status read_flat(const cJSON *root, sp_inputs *in, sp_error *err)
 {
     const bool has_format = cJSON_GetObjectItemCaseSensitive(root, "format") != NULL;
     if (has_format)
-        SP_TRY(sp_json_check_format(root, SCENARIO_FORMAT, SCENARIO_FORMAT_VERSION, err));
+        SP_TRY(sp_json_check_format(root, SP_SCENARIO_FORMAT, SP_SCENARIO_FORMAT_VERSION, err));
     for (const cJSON *member = root->child; member; member = member->next)
         if (!sp_is_carried_name(member->string) && !(has_format && sp_json_is_format_key(member->string)))
             SP_TRY(sp_set_from_member(in, member, SP_FROM_FILE, err));

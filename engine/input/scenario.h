@@ -7,6 +7,10 @@
 #include "engine/io/read.h"
 #include "model/schema/inputs.h"
 
+/* The "format" and newest "format_version" of a flat scenario. Both may be left out of one. */
+#define SP_SCENARIO_FORMAT "shardplan-scenario"
+enum { SP_SCENARIO_FORMAT_VERSION = 1 };
+
 /* A simulator file's plan is the baseline of a sweep, and otherwise the plan itself. */
 typedef enum { SP_FOR_SWEEP, SP_FOR_ONE_PLAN } sp_scenario_use;
 
