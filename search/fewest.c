@@ -1,6 +1,7 @@
 /* The fewest cards that fit (sweep.h). Fitting is not monotone in the count, since a count's divisors decide
  * its plans. So counts rich in divisors are probed for any that fits, and then every smaller count is tried.
  */
+#include "model/mesh/groups.h"
 #include "search/heap.h"
 #include "search/survey.h"
 
@@ -11,13 +12,7 @@ enum {
 
 static long long common_multiple(long long a, long long b)
 {
-    long long divisor = a;
-    for (long long rest = b; rest != 0;) {
-        const long long next = divisor % rest;
-        divisor = rest;
-        rest = next;
-    }
-    const long long multiple = a / divisor * b;
+    const long long multiple = a / sp_gcd(a, b) * b;
     return multiple > SP_MAX_CARDS ? SP_MAX_CARDS + 1LL : multiple;
 }
 

@@ -38,20 +38,6 @@ static sp_status read_goal(const sp_inputs *in, const sp_job *job, sp_goal *goal
     return SP_OK;
 }
 
-static void warn_of_split_nodes(const sp_inputs *in, const sp_job *job, sp_notes *notes)
-{
-    const int node_size = job->cluster.node_size;
-    int n_spans = 0;
-    const sp_span *spans = sp_inputs_spans(in, SP_SET_CARDS, &n_spans);
-    for (int i = 0; i < n_spans; i++) {
-        const int cards = (int)spans[i].first;
-        if (!spans[i].is_range && cards % node_size != 0 && node_size % cards != 0) {
-            sp_note(notes, SP_WARNING, "cards: %d splits a node of %d", cards, node_size);
-            return;
-        }
-    }
-}
-
 static sp_status sweep_space(sp_survey *survey, sp_sweep *sweep, sp_error *err)
 {
     double plans = 0;
@@ -74,6 +60,7 @@ static sp_status sweep_space(sp_survey *survey, sp_sweep *sweep, sp_error *err)
 sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control,
                        sp_sweep *sweep, sp_notes *notes, sp_error *err)
 {
+    (void)notes;
     *sweep = (sp_sweep){0};
     sp_goal goal;
     sp_space space;
@@ -81,7 +68,6 @@ sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_co
     SP_TRY(read_goal(in, job, &goal, sweep, err));
     SP_TRY(read_shard(in, sweep, err));
     SP_TRY(sp_choose_kernel(in, &survey.kernel, err));
-    warn_of_split_nodes(in, job, notes);
     sp_status status = sp_space_build(in, job, &space, err);
     if (status == SP_OK) {
         survey.cards = space.cards.items;

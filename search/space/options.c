@@ -8,13 +8,12 @@ typedef struct {
     uint64_t *rejected;
 } listing;
 
-/* What the search proposed itself and the framework or cluster lacks is left out without being counted. */
+/* What the search proposed itself and the framework lacks is left out without being counted. */
 static bool is_valid(const listing *list, sp_dim dim, const sp_option *option)
 {
     const sp_job *job = list->space->job;
     const sp_verdict verdict = sp_check_option(job, job->framework, &list->region->frame, option);
-    const bool lacking = verdict == SP_REJECT_FEATURE || verdict == SP_REJECT_NO_HOST_LINK;
-    if (verdict != SP_VALID && !(lacking && list->space->dims[dim].open))
+    if (verdict != SP_VALID && !(verdict == SP_REJECT_FEATURE && list->space->dims[dim].open))
         list->rejected[verdict]++;
     return verdict == SP_VALID;
 }
@@ -38,7 +37,8 @@ static bool list_shapes(const listing *list)
     const sp_frame *frame = &list->region->frame;
     const int n_styles = frame->cp > 1 ? dims[SP_DIM_CP_STYLE].count : 1;
     const int n_dispatchers = frame->ep > 1 ? dims[SP_DIM_DISPATCHER].count : 1;
-    sp_option shape = {.reshard = sp_default_reshard(frame)};
+    const sp_job *job = list->space->job;
+    sp_option shape = {.cp_style = job->first_cp_style, .dispatcher = job->first_dispatcher, .reshard = true};
     for (int choice = 0; choice < n_styles * n_dispatchers; choice++) {
         if (frame->cp > 1)
             shape.cp_style = (sp_cp_style)dims[SP_DIM_CP_STYLE].items[choice % n_styles];
@@ -89,9 +89,9 @@ static bool list_recomputes(const listing *list, sp_option option)
 }
 
 /* `flag` is a field of `option`, which is valid as it stands and is left so. */
-static sp_flags list_flags(const listing *list, sp_dim dim, sp_option *option, bool *flag)
+static sp_flags list_flags(const listing *list, sp_dim dim, const sp_values *values, sp_option *option,
+                           bool *flag)
 {
-    const sp_values *values = &list->space->dims[dim];
     const bool usual = *flag;
     sp_flags flags = {0};
     for (int i = 0; i < values->count; i++) {
@@ -114,13 +114,17 @@ bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected
     if (region->shapes.count == 0)
         return true;
     sp_option plain = region->shapes.items[0];
-    region->swap_activation = list_flags(&list, SP_DIM_SWAP_ACTIVATION, &plain, &plain.swap_activation);
-    region->swap_optimizer = list_flags(&list, SP_DIM_SWAP_OPTIMIZER, &plain, &plain.swap_optimizer);
+    const sp_values *dims = space->dims;
+    region->swap_activation = list_flags(&list, SP_DIM_SWAP_ACTIVATION, &dims[SP_DIM_SWAP_ACTIVATION], &plain,
+                                         &plain.swap_activation);
+    region->swap_optimizer =
+        list_flags(&list, SP_DIM_SWAP_OPTIMIZER, &dims[SP_DIM_SWAP_OPTIMIZER], &plain, &plain.swap_optimizer);
     /* ZeRO-1 has nothing to reshard, so both values would be one plan. */
-    const int n_reshards = space->dims[SP_DIM_RESHARD].count;
-    if (n_reshards == 0 || (n_reshards == 2 && region->frame.zero1))
-        region->reshard = (sp_flags){1, {plain.reshard}};
-    else
-        region->reshard = list_flags(&list, SP_DIM_RESHARD, &plain, &plain.reshard);
+    int usual = sp_default_reshard(&region->frame);
+    const sp_values only_usual = {.count = 1, .items = &usual};
+    const sp_values *reshards = &dims[SP_DIM_RESHARD];
+    if (reshards->count == 0 || (reshards->count == 2 && region->frame.zero1))
+        reshards = &only_usual;
+    region->reshard = list_flags(&list, SP_DIM_RESHARD, reshards, &plain, &plain.reshard);
     return list_recomputes(&list, plain);
 }
