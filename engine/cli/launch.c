@@ -60,6 +60,7 @@ static sp_status save(sp_call *call, sp_launch_files *files, sp_error *err)
     const char *folder = sp_call_value(call, "output");
     SP_TRY(sp_launch_files_save(files, folder, &call->files, &call->notes, err));
     const char *separator = ": ";
+    sp_call_print_notes(call);
     sp_print(&call->log, "Wrote %s", folder);
     for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++) {
         if (!files->used[file])
@@ -108,6 +109,8 @@ static sp_status read_cluster_folder(const sp_call *call, char out[SP_PATH_SIZE]
     char here[SP_PATH_SIZE] = "";
     if (given && given[0] != '/')
         return SP_REFUSE(err, "--cluster-folder: must be an absolute path, got \"%s\"", given);
+    if (output && !*output)
+        return SP_REFUSE(err, "--output: is empty");
     if (!given && !getcwd(here, sizeof here))
         return SP_FAIL(err, SP_IO, "the current folder has no path: %s", strerror(errno));
     return sp_path_join(out, here, given ? given : output ? output : ".", err);

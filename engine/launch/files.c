@@ -3,6 +3,8 @@
 #include "engine/io/path.h"
 #include "engine/launch/mc2_tiling.h"
 
+#include <unistd.h>
+
 static const char *const names[SP_N_LAUNCH_FILES] = {
     [SP_FILE_LAUNCH_SH] = "launch.sh",
     [SP_FILE_ENV_SH] = "env.sh",
@@ -15,7 +17,7 @@ static const char *const names[SP_N_LAUNCH_FILES] = {
     [SP_FILE_MC2] = "mc2.json",
     [SP_FILE_MC2_TILING] = SP_MC2_TILING_FILE,
     [SP_FILE_TRAIN_YAML] = "train.yaml",
-    [SP_FILE_HF_CONFIG] = "config.json",
+    [SP_FILE_HF_CONFIG] = (SP_HF_MODEL_FOLDER "/config.json"),
     [SP_FILE_TITAN_MODEL] = "planned_model.py",
     [SP_FILE_TITAN_PIPELINE] = "pipeline.toml",
 };
@@ -60,10 +62,19 @@ sp_status sp_launch_files_save(sp_launch_files *files, const char *folder, const
     for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++)
         if (files->used[file])
             SP_TRY(sp_sink_flush(&files->drafts[file], err));
-    SP_TRY(sp_make_folders(folder, err));
+    char model_folder[SP_PATH_SIZE];
+    SP_TRY(sp_path_join(model_folder, folder, SP_HF_MODEL_FOLDER, err));
+    const bool folder_is_new = !sp_path_exists(folder), model_folder_is_new = !sp_path_exists(model_folder);
     sp_outputs outputs = {.inputs = inputs};
-    const sp_status status = copy_drafts(files, folder, &outputs, notes, err);
+    sp_status status = sp_make_folders(files->used[SP_FILE_HF_CONFIG] ? model_folder : folder, err);
+    if (status == SP_OK)
+        status = copy_drafts(files, folder, &outputs, notes, err);
     sp_outputs_free(&outputs);
+    /* Both are empty then, and one that cannot be removed does no harm. */
+    if (status != SP_OK && model_folder_is_new)
+        rmdir(model_folder);
+    if (status != SP_OK && folder_is_new)
+        rmdir(folder);
     return status;
 }
 

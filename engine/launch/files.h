@@ -4,6 +4,9 @@
 
 #include "engine/io/output.h"
 
+/* A folder of its own, so that it never replaces a user's config.json. */
+#define SP_HF_MODEL_FOLDER "planned_model"
+
 typedef enum {
     SP_FILE_LAUNCH_SH,
     SP_FILE_ENV_SH,

@@ -6,9 +6,12 @@
 
 enum { DEFAULT_MASTER_PORT = 29500 }; /* torchrun's own */
 
+/* shellcheck suspects a mistake when a quoted path holds $, ~, a backslash or curly quotes. */
+#define QUOTED_TEXT_IS_TEXT "# shellcheck disable=SC1003,SC1112,SC2016,SC2088\n"
+
 static void write_folder_variable(const sp_launch *launch, sp_sink *sink)
 {
-    sp_write_text(sink, "# shellcheck disable=SC2016,SC1003,SC1110,SC1111,SC1112\nfolder=");
+    sp_write_text(sink, "folder=");
     sp_write_shell_word(sink, launch->options.cluster_folder);
     sp_write_char(sink, '\n');
 }
@@ -17,8 +20,7 @@ void sp_write_script_start(const sp_launch *launch, sp_sink *sink)
 {
     const sp_framework *framework = launch->job->framework;
     sp_print(sink,
-             "#!/usr/bin/env bash\n"
-             "# Starts one node of %s on %s %s.\n"
+             "#!/usr/bin/env bash\n" QUOTED_TEXT_IS_TEXT "# Starts one node of %s on %s %s.\n"
              "# Run it on every node, from the trainer's checkout. Its arguments go to the trainer.\n"
              "# Written by shardplan; it has not been run on accelerators.\n"
              "set -euo pipefail\n\n",
@@ -126,7 +128,8 @@ static void write_buffer_list(const sp_launch *launch, sp_sink *sink)
 void sp_write_environment(const sp_launch *launch, sp_sink *sink)
 {
     const sp_cluster *cluster = &launch->job->cluster;
-    sp_print(sink, "# shellcheck shell=bash\n# The environment of %s. launch.sh reads it.\n",
+    sp_print(sink,
+             "# shellcheck shell=bash\n" QUOTED_TEXT_IS_TEXT "# The environment of %s. launch.sh reads it.\n",
              launch->plan_id);
     write_buffer_list(launch, sink);
     if (!sp_is_ascend(cluster)) {
@@ -151,7 +154,7 @@ void sp_write_sbatch(const sp_launch *launch, sp_sink *sink)
     char name[SP_SAFE_NAME_SIZE];
     sp_safe_file_name(name, *launch->options.name ? launch->options.name : launch->plan_id);
     sp_print(sink,
-             "#!/usr/bin/env bash\n"
+             "#!/usr/bin/env bash\n" QUOTED_TEXT_IS_TEXT
              "#SBATCH --job-name=%s\n#SBATCH --nodes=%d\n#SBATCH --ntasks-per-node=1\n#SBATCH --exclusive\n",
              name, launch->nodes);
     if (!sp_is_ascend(&launch->job->cluster))

@@ -120,8 +120,8 @@ static sp_status offer_nearest(const sp_planned *stated, const char *dropped, bo
         return SP_OK;
     }
     sp_append(err->message, sizeof err->message,
-              ". The nearest plan that it can run is %s%s: %s. --nearest launches that one", id, dropped,
-              change);
+              ".\nThe nearest plan that it can run is %s%s: %s.\nAdd --nearest to launch that one.", id,
+              dropped, change);
     return SP_BAD_INPUT;
 }
 

@@ -94,8 +94,12 @@ static void write_memory_options(sp_sink *script, const sp_launch *launch)
     const sp_impl *impl = &launch->job->impl;
     const sp_option *option = &launch->plan.option;
     const bool ascend = sp_is_ascend(&launch->job->cluster);
+    sp_element_sizes sizes = sp_nearest_sizes(impl, SP_FP32_BYTES);
+    sizes.grad = sp_max(sizes.reduce_scatter, sp_min(impl->grad_bytes, SP_FP32_BYTES));
+    sizes.allgather = sp_min(sizes.allgather, SP_BF16_BYTES);
+    sp_compare_sizes(launch, sizes);
     sp_argument(script, "--bf16");
-    if (impl->reduce_scatter_bytes <= SP_BF16_BYTES)
+    if (sizes.reduce_scatter == SP_BF16_BYTES)
         sp_argument(script, "--grad-reduce-in-bf16");
     if (impl->fp8)
         sp_argument(script, "--fp8-format hybrid --fp8-recipe tensorwise%s",

@@ -46,7 +46,7 @@ static void write_experts(sp_yaml *yaml, const sp_launch *launch, sp_definition 
 static void write_parallel(sp_yaml *yaml, const sp_launch *launch, sp_definition definition)
 {
     const sp_plan *plan = &launch->plan;
-    const sp_element_sizes sizes = sp_fsdp2_sizes(&launch->job->impl, SP_FP32_BYTES);
+    const sp_element_sizes sizes = sp_nearest_sizes(&launch->job->impl, SP_FP32_BYTES);
     char recomputed[SP_PATTERN_SIZE];
     sp_recompute_pattern(launch, recomputed);
     sp_compare_sizes(launch, sizes);

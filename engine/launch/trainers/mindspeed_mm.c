@@ -7,7 +7,7 @@ static void write_parallel(sp_yaml *yaml, const sp_launch *launch, sp_definition
 {
     const sp_job *job = launch->job;
     const sp_plan *plan = &launch->plan;
-    const sp_element_sizes sizes = sp_fsdp2_sizes(&job->impl, SP_FP32_BYTES);
+    const sp_element_sizes sizes = sp_nearest_sizes(&job->impl, SP_FP32_BYTES);
     const char *experts = sp_has_experts(job) ? sp_hf_experts_pattern(definition) : NULL;
     const bool ring = plan->option.cp_style == SP_RING, tied = job->arch.tied_embeddings;
     sp_compare_sizes(launch, sizes);

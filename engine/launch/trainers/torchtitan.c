@@ -55,7 +55,7 @@ static void write_training(sp_sink *script, const sp_launch *launch)
     const sp_impl *impl = &launch->job->impl;
     const long long in_local_batch = launch->plan.frame.pp > 1 ? launch->micro_batches : 1;
     sp_element_sizes sizes =
-        sp_fsdp2_sizes(impl, impl->param_bytes > SP_BF16_BYTES ? SP_FP32_BYTES : SP_BF16_BYTES);
+        sp_nearest_sizes(impl, impl->param_bytes > SP_BF16_BYTES ? SP_FP32_BYTES : SP_BF16_BYTES);
     sizes.reduce_scatter = SP_FP32_BYTES;
     if (is_npu(launch))
         sizes.allgather = sp_max(sizes.allgather, SP_BF16_BYTES);

@@ -9,7 +9,7 @@ static double bf16_or_fp32(double bytes)
     return bytes > SP_BF16_BYTES ? SP_FP32_BYTES : SP_BF16_BYTES;
 }
 
-sp_element_sizes sp_fsdp2_sizes(const sp_impl *impl, double param_bytes)
+sp_element_sizes sp_nearest_sizes(const sp_impl *impl, double param_bytes)
 {
     return (sp_element_sizes){
         .param = param_bytes,
@@ -61,7 +61,7 @@ sp_status sp_begin_yaml_trainer(const sp_launch *launch, sp_definition definitio
                       "    exit 2\n"
                       "fi\n");
     } else {
-        SP_TRY(sp_path_join(trainer->model_folder, "", options->cluster_folder, err));
+        SP_TRY(sp_path_join(trainer->model_folder, options->cluster_folder, SP_HF_MODEL_FOLDER, err));
         sp_write_hf_model(sp_launch_draft(files, SP_FILE_HF_CONFIG), launch->job, definition);
     }
     sp_begin_arguments(script);

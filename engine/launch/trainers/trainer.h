@@ -21,8 +21,8 @@ typedef struct {
     double param, grad, optimizer, allgather, reduce_scatter;
 } sp_element_sizes;
 
-/* An FSDP2 trainer that stores weights in `param_bytes`, and gathers and reduces in bf16 or fp32. */
-sp_element_sizes sp_fsdp2_sizes(const sp_impl *impl, double param_bytes);
+/* For a trainer that stores weights in `param_bytes`, and gathers and reduces in bf16 or fp32. */
+sp_element_sizes sp_nearest_sizes(const sp_impl *impl, double param_bytes);
 
 /* Warns of each size that the estimate took otherwise. */
 void sp_compare_sizes(const sp_launch *launch, sp_element_sizes real);

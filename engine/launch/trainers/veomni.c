@@ -27,7 +27,7 @@ static void write_kernels(sp_yaml *yaml, const sp_launch *launch)
 static void write_accelerator(sp_yaml *yaml, const sp_launch *launch)
 {
     const sp_plan *plan = &launch->plan;
-    const sp_element_sizes sizes = sp_fsdp2_sizes(&launch->job->impl, SP_FP32_BYTES);
+    const sp_element_sizes sizes = sp_nearest_sizes(&launch->job->impl, SP_FP32_BYTES);
     sp_compare_sizes(launch, sizes);
     sp_yaml_integer(yaml, "train.accelerator.dp_replicate_size", plan->frame.cards / plan->fsdp);
     sp_yaml_integer(yaml, "train.accelerator.dp_shard_size", plan->fsdp / plan->frame.cp);
