@@ -1,6 +1,7 @@
 #include "engine/io/encoding.h"
 
 #include "engine/io/system_error.h"
+#include "model/schema/characters.h"
 #include "search/heap.h"
 
 #include <iconv.h>
@@ -40,21 +41,8 @@ sp_status sp_encoding_parse(const char *name, sp_encoding *encoding, sp_error *e
 
 size_t sp_utf8_char_bytes(const char *text)
 {
-    const unsigned char *at = (const unsigned char *)text;
-    if (at[0] < 0x80)
-        return at[0] != 0;
-    if (at[0] < 0xC2 || at[0] > 0xF4)
-        return 0;
-    /* The second byte's range leaves out overlong forms, surrogates and values past U+10FFFF (RFC 3629). */
-    const int lowest = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
-    const int highest = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
-    if (at[1] < lowest || at[1] > highest)
-        return 0;
-    const size_t n_bytes = at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4;
-    for (size_t i = 2; i < n_bytes; i++)
-        if ((at[i] & 0xC0) != 0x80)
-            return 0;
-    return n_bytes;
+    const char *next = text;
+    return sp_next_char(&next) == SP_NOT_UTF8 ? 0 : (size_t)(next - text);
 }
 
 static bool is_ascii_word(const char *text)

@@ -54,6 +54,14 @@ static sp_status parse_range(const list_reader *reader, const char *first, const
     return SP_OK;
 }
 
+static void add_hint(sp_setting_id id, const char *text, sp_error *err)
+{
+    if (sp_is_digit(text[0]) && is_numeric(id) && strpbrk(text, "-~:"))
+        sp_append(err->message, sizeof err->message, "; write a range with two dots, as in 8..64");
+    else if (sp_settings[id].form == SP_FORM_AXIS && !strpbrk(text, "0123456789"))
+        sp_append(err->message, sizeof err->message, "; auto, on its own, tries every value");
+}
+
 static sp_status parse_item(const list_reader *reader, slice item, sp_span *span, sp_error *err)
 {
     char text[ITEM_SIZE];
@@ -70,8 +78,8 @@ static sp_status parse_item(const list_reader *reader, slice item, sp_span *span
     *span = (sp_span){0};
     const sp_status status = sp_value_parse(reader->id, text, reader->notation, &span->first, err);
     span->last = span->first;
-    if (status != SP_OK && is_numeric(reader->id) && sp_is_digit(text[0]) && strpbrk(text, "-~:"))
-        sp_append(err->message, sizeof err->message, "; write a range as 8..64");
+    if (status != SP_OK)
+        add_hint(reader->id, text, err);
     return status;
 }
 
@@ -149,6 +157,22 @@ static bool is_clearly_a_list(sp_notation notation, sp_span joined, const sp_spa
     return true;
 }
 
+/* Reads the bare commas or spaces as part of one value. A count of cards past the limit is still such a
+ * reading: 33,554,432 must not pass for three counts. */
+static sp_status parse_joined(const list_reader *reader, slice piece, sp_span *joined, sp_error *err)
+{
+    char text[ITEM_SIZE];
+    const sp_status status = parse_item(reader, piece, joined, err);
+    if (status == SP_OK || reader->id != SP_SET_CARDS)
+        return status;
+    *joined = (sp_span){0};
+    sp_error ignored;
+    if (sp_number_parse(text_of(piece, text), SP_TYPED, SP_WHOLE_NUMBER, &joined->first, &ignored) != SP_OK)
+        return status;
+    joined->last = joined->first;
+    return joined->first > SP_MAX_CARDS ? SP_OK : status;
+}
+
 static sp_status refuse_doubt(const list_reader *reader, slice piece, sp_span joined, int n_items,
                               sp_error *err)
 {
@@ -178,7 +202,7 @@ static sp_status add_piece(list_reader *reader, slice piece, sp_error *err)
 
     sp_span joined;
     sp_error as_one;
-    if (parse_item(reader, piece, &joined, &as_one) != SP_OK) {
+    if (parse_joined(reader, piece, &joined, &as_one) != SP_OK) {
         if (as_list == SP_OK && is_fraction(reader, items, n_items))
             return SP_REFUSE(err, "%s", as_one.message);
         return as_list;
@@ -188,6 +212,7 @@ static sp_status add_piece(list_reader *reader, slice piece, sp_error *err)
         return SP_OK;
     if (as_list != SP_OK || !is_numeric(reader->id)) {
         reader->count = before;
+        SP_TRY(sp_value_check(reader->id, joined.last, err));
         return add_span(reader, joined, err);
     }
     if (!is_clearly_a_list(reader->notation, joined, items, n_items))
@@ -242,7 +267,7 @@ void sp_list_write(sp_setting_id id, const sp_span *spans, int count, char out[S
     const list_reader reader = {.id = id, .notation = SP_TYPED};
     sp_span joined;
     sp_error ignored;
-    if (count > 1 && parse_item(&reader, (slice){out, out + strlen(out)}, &joined, &ignored) == SP_OK &&
+    if (count > 1 && parse_joined(&reader, (slice){out, out + strlen(out)}, &joined, &ignored) == SP_OK &&
         !is_clearly_a_list(SP_TYPED, joined, spans, count))
         write_items(id, spans, count, ", ", out, SP_VALUE_TEXT_SIZE);
 }

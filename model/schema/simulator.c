@@ -247,7 +247,30 @@ static double axis_value(const sp_plan *plan, sp_setting_id axis)
     }
 }
 
-static sp_simulator_entry export_key(const simulator_key *key, const sp_inputs *in, const sp_plan *plan)
+/* A setting's value, or what the job derived in its place. */
+static double figure_of(const sp_inputs *in, const sp_job *job, sp_setting_id setting)
+{
+    const double given = sp_inputs_number(in, setting);
+    switch (setting) {
+    case SP_SET_ATTN_PARAMS_B:
+        return job->has_arch ? job->totals.dense_params / 1e9 : given;
+    case SP_SET_EXPERT_PARAMS_B:
+        return job->has_arch ? job->totals.one_expert_params / 1e9 : given;
+    case SP_SET_LAYER_ACTIVATION_GIB:
+        return job->totals.activation_bytes / SP_GIB;
+    case SP_SET_DISPATCH_HIDDEN:
+        return job->arch.dispatch_hidden;
+    case SP_SET_SUPERNODE_SIZE:
+        return job->cluster.supernode_size;
+    case SP_SET_SUPERNODE_GIB_PER_S:
+        return job->cluster.tier_bytes_per_s[SP_TIER_SUPERNODE] / SP_GIB;
+    default:
+        return given;
+    }
+}
+
+static sp_simulator_entry export_key(const simulator_key *key, const sp_inputs *in, const sp_job *job,
+                                     const sp_plan *plan)
 {
     sp_simulator_entry entry = {.section = key->section, .key = key->name, .type = SP_SIMULATOR_NUMBER};
     if (key->role == VERSION) {
@@ -257,30 +280,26 @@ static sp_simulator_entry export_key(const simulator_key *key, const sp_inputs *
         entry.text = sp_inputs_text(in, key->setting);
     } else if (key->role == PRECISION) {
         entry.type = SP_SIMULATOR_TEXT;
-        entry.text = sp_inputs_number(in, key->setting) != 0 ? "mxfp8" : "bf16";
+        entry.text = job->impl.fp8 ? "mxfp8" : "bf16";
     } else if (sp_settings[key->setting].group == SP_GROUP_AXIS) {
         entry.type =
             sp_settings[key->setting].type == SP_TYPE_WHOLE ? SP_SIMULATOR_NUMBER : SP_SIMULATOR_FLAG;
         entry.number = axis_value(plan, key->setting);
     } else if (key->role != QUANT_CACHE) {
         entry.number =
-            sp_inputs_number(in, key->setting) * (key->role == ACTIVATION ? plan->option.micro_batch : 1);
+            figure_of(in, job, key->setting) * (key->role == ACTIVATION ? plan->option.micro_batch : 1);
     }
-    if (key->setting == SP_SET_SUPERNODE_SIZE) /* the simulator has no 0 for "no middle tier" */
-        entry.number = sp_max(entry.number, sp_inputs_number(in, SP_SET_NODE_SIZE));
     return entry;
 }
 
-sp_status sp_simulator_export(const sp_inputs *in, const sp_plan *plan,
+sp_status sp_simulator_export(const sp_inputs *in, const sp_job *job, const sp_plan *plan,
                               sp_simulator_entry entries[SP_MAX_SIMULATOR_KEYS], int *count, sp_error *err)
 {
-    if (!sp_inputs_has(in, SP_SET_ATTN_PARAMS_B))
-        return SP_REFUSE(err, "the simulator takes a model as totals, and attn_params_b is not given");
     const char *lacking = beyond_simulator(plan);
     if (lacking)
         return SP_REFUSE(err, "the simulator has no %s", lacking);
     for (int row = 0; row < N_KEYS; row++)
-        entries[row] = export_key(&keys[row], in, plan);
+        entries[row] = export_key(&keys[row], in, job, plan);
     *count = N_KEYS;
     return SP_OK;
 }

@@ -45,9 +45,9 @@ typedef struct {
     const char *text; /* borrowed from the inputs, or static */
 } sp_simulator_entry;
 
-/* The keys of a version 2 file for built inputs and a plan. Refuses a model without totals, and a plan that
- * the simulator cannot express. */
-sp_status sp_simulator_export(const sp_inputs *in, const sp_plan *plan,
+/* The keys of a version 2 file for a plan, its job and the inputs that built the job. An architecture is
+ * written as its totals. Refuses a plan that the simulator cannot express. */
+sp_status sp_simulator_export(const sp_inputs *in, const sp_job *job, const sp_plan *plan,
                               sp_simulator_entry entries[SP_MAX_SIMULATOR_KEYS], int *count, sp_error *err);
 
 #endif

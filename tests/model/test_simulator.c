@@ -1,5 +1,7 @@
+#include "model/estimate.h"
 #include "model/schema/simulator.h"
 #include "tests/support/check.h"
+#include "tests/support/models.h"
 
 #include <string.h>
 
@@ -133,47 +135,63 @@ static void only_its_own_keys_mark_a_simulator_file(void **state)
     assert_false(sp_simulator_is_section("cluster"));
 }
 
-static void an_export_reads_back(void **state)
+/* Adds what no simulator file gives, and evaluates the plan of the inputs. */
+static void evaluate(outcome *out, sp_job *job, sp_estimate *estimate)
 {
-    (void)state;
-    static outcome out, back;
-    assert_int_equal(READ(&out, "name", "八卡", "attn", "0.4", "layers", "32", "seq", "4096", "hidden",
-                          "7168", "act", "1.5", "hbm", "96", "intraSize", "8", "util", "0.8", "fsdpDtype",
-                          "2", "rsDtype", "4", "quantCacheGB", "3", "computePrecision", "mxfp8"),
-                     SP_OK);
-    sp_plan plan = {.frame = {.cards = 16, .tp = 1, .pp = 1, .pp_chunks = 1, .cp = 2, .ep = 2},
-                    .fsdp = 8,
-                    .efsdp = 4,
-                    .option = {.micro_batch = 2, .recompute = SP_RECOMPUTE_FULL, .recompute_layers = SP_ALL}};
-    plan.option.swap_activation = true;
-    sp_simulator_entry entries[SP_MAX_SIMULATOR_KEYS];
-    int count = 0;
-    assert_int_equal(sp_simulator_export(&out.in, &plan, entries, &count, &out.err), SP_OK);
+    put_settings(
+        &out->in, SP_FROM_FLAG,
+        "chip=nvidia peak_tflops=900 fp8_speedup=2 hbm_gib_per_s=3000 host_gib_per_s=50 accounting=sheet");
+    sp_plan plan;
+    if (sp_job_build(&out->in, job, NULL, &out->err) != SP_OK ||
+        sp_plan_from_inputs(&out->in, job, &plan, NULL, &out->err) != SP_OK)
+        fail_msg("%s", out->err.message);
+    sp_estimate_plan(job, &plan, estimate);
+}
 
+static void read_entries(const sp_simulator_entry *entries, int count, outcome *out)
+{
     sp_simulator file = {0};
     for (int i = 0; i < count; i++) {
         char number[SP_NUMBER_SIZE];
         sp_number_write(number, entries[i].number);
         const char *text = entries[i].type == SP_SIMULATOR_TEXT ? entries[i].text : number;
-        assert_int_equal(sp_simulator_set(&file, entries[i].key, text, &back.err), SP_OK);
-        if (strcmp(entries[i].key, "activationGB") == 0)
-            assert_string_equal(text, "3");
+        assert_int_equal(sp_simulator_set(&file, entries[i].key, text, &out->err), SP_OK);
     }
-    assert_int_equal(sp_simulator_finish(&file, SP_FROM_FILE, &back.in, NULL, &back.err), SP_OK);
-    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
-        char want[SP_VALUE_TEXT_SIZE];
-        sp_inputs_write(&out.in, id, want);
-        if (sp_inputs_has(&out.in, id))
-            check_setting(&back, id, want);
-    }
-    check_setting(&back, SP_SET_EFSDP, "4");
-    check_setting(&back, SP_SET_RECOMPUTE, "full");
-    check_setting(&back, SP_SET_SWAP_OPTIMIZER, "false");
-    check_setting(&back, SP_SET_SWAP_ACTIVATION, "true");
-    check_setting(&back, SP_SET_SUPERNODE_SIZE, "8");
+    assert_int_equal(sp_simulator_finish(&file, SP_FROM_FILE, &out->in, NULL, &out->err), SP_OK);
+}
 
-    plan.frame.tp = 2;
-    assert_int_equal(sp_simulator_export(&out.in, &plan, entries, &count, &out.err), SP_BAD_INPUT);
+static void an_exported_architecture_keeps_its_sheet(void **state)
+{
+    (void)state;
+    static outcome out, back;
+    assert_int_equal(READ(&out, "name", "八卡", "layers", "32", "seq", "4096", "hidden", "2048", "nExp", "8",
+                          "topk", "2", "hbm", "96", "intraSize", "8", "intraBW", "100", "interBW", "25",
+                          "rsDtype", "4", "quantCacheGB", "3", "computePrecision", "mxfp8", "fsdp", "16",
+                          "ep", "2", "efsdp", "4", "cp", "2", "microBatch", "2", "recompute", "true",
+                          "swapact", "true"),
+                     SP_OK);
+    put_settings(&out.in, SP_FROM_FLAG, "heads=16 vocab=32000 expert_hidden=1024");
+    static sp_job job, job_back;
+    sp_estimate want, got;
+    evaluate(&out, &job, &want);
+
+    sp_simulator_entry entries[SP_MAX_SIMULATOR_KEYS];
+    int count = 0;
+    assert_int_equal(sp_simulator_export(&out.in, &job, &want.plan, entries, &count, &out.err), SP_OK);
+    read_entries(entries, count, &back);
+    evaluate(&back, &job_back, &got);
+    assert_int_equal(sp_plan_compare(&got.plan, &want.plan), 0);
+    for (sp_column_id id = 0; id < SP_N_COLUMNS; id++)
+        if (sp_columns[id].group >= SP_COLUMNS_MEMORY && sp_columns[id].group != SP_COLUMNS_MODEL)
+            check_close(sp_columns[id].name, got.values[id], want.values[id], 1e-12);
+    check_setting(&back, SP_SET_NAME, "八卡");
+    check_setting(&back, SP_SET_PRECISION, "fp8");
+    check_setting(&back, SP_SET_DISPATCH_HIDDEN, "2048");
+    check_setting(&back, SP_SET_SUPERNODE_SIZE, "8");
+    check_setting(&back, SP_SET_SUPERNODE_GIB_PER_S, "100");
+
+    want.plan.frame.tp = 2;
+    assert_int_equal(sp_simulator_export(&out.in, &job, &want.plan, entries, &count, &out.err), SP_BAD_INPUT);
     check_contains(out.err.message, "no tensor parallelism");
 }
 
@@ -186,7 +204,7 @@ int main(void)
         cmocka_unit_test(bad_keys_and_values_are_refused),
         cmocka_unit_test(a_preset_replaces_the_default),
         cmocka_unit_test(only_its_own_keys_mark_a_simulator_file),
-        cmocka_unit_test(an_export_reads_back),
+        cmocka_unit_test(an_exported_architecture_keeps_its_sheet),
     };
     return RUN_TESTS(tests);
 }
