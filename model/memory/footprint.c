@@ -163,7 +163,8 @@ static void size_whole_loss(const sp_job *job, const sp_frame *frame, double n_l
     const double waiting_bytes = n_logits * (job->impl.fused_loss ? SP_BF16_BYTES : SP_FP32_BYTES);
     footprint->loss_bytes = n_logits * loss_bytes_per_logit(job, frame) + n_extra * waiting_bytes;
     footprint->head_logits_bytes = n_extra > 0 ? footprint->loss_bytes : n_logits * SP_BF16_BYTES;
-    if (job->impl.keep_logits)
+    /* PyTorch's pipeline holds a stage's output until its backward, also when that is the logits. */
+    if (job->impl.keep_logits || (frame->pp > 1 && !sp_is_megatron(job) && !job->impl.fused_loss))
         footprint->kept_logits_bytes = (1 + n_extra) * n_logits * SP_BF16_BYTES;
 }
 

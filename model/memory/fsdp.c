@@ -19,7 +19,7 @@ typedef struct {
     double gathered_bytes[SP_N_UNITS];
     double root_params; /* the embedding and the head, where they stay in the root unit */
     double pool_bytes;  /* the most that the all-gather stream ever holds */
-    double unsynced_bytes, replica_bytes_per_param;
+    double replica_bytes_per_param;
     bool defers_reduction;
 } sharding;
 
@@ -95,18 +95,28 @@ static void post(const sharding *fsdp, sp_moment moment, holding held)
 }
 
 /* A pipeline reduces once, after its last micro-batch. Until then every gradient is whole, and weights are
- * not freed after backward, whatever `reshard` says: at most those of the chunk that has just run forward
- * are. */
+ * not freed after backward, whatever `reshard` says. */
+static holding whole_stage(const sharding *fsdp)
+{
+    return (holding){
+        .gathered_bytes = layers_sum(fsdp->gathered_bytes, fsdp->shard->stage->count) + ends_bytes(fsdp),
+        .temp_grad_bytes = fsdp->shard->stage_params * fsdp->impl->reduce_scatter_bytes,
+    };
+}
+
+/* In a pipeline `reshard` frees only what the running chunk's forward has passed and its backward has not. */
 static void post_backward(const sharding *fsdp, sp_moment moment, const int waiting[SP_N_KINDS], holding held)
 {
     if (fsdp->defers_reduction) {
-        const sp_shard *shard = fsdp->shard;
-        const double all_bytes = layers_sum(fsdp->gathered_bytes, shard->stage->count) + ends_bytes(fsdp);
-        const double freed_bytes =
-            shard->mode.reshard ? layers_sum(fsdp->gathered_bytes, waiting) / shard->frame->pp_chunks : 0;
+        const int n_chunks = fsdp->shard->frame->pp_chunks;
+        const bool frees_embedding =
+            n_chunks == 1 && !fsdp->impl->root_unit && !fsdp->shard->job->arch.tied_embeddings;
+        const double freed_bytes = layers_sum(fsdp->gathered_bytes, waiting) / n_chunks +
+                                   (frees_embedding ? fsdp->gathered_bytes[SP_EMBEDDING] : 0);
+        const holding whole = whole_stage(fsdp);
         held.reduced_params = 0;
-        held.gathered_bytes = all_bytes - freed_bytes;
-        held.temp_grad_bytes += fsdp->unsynced_bytes;
+        held.gathered_bytes = whole.gathered_bytes - (fsdp->shard->mode.reshard ? freed_bytes : 0);
+        held.temp_grad_bytes += whole.temp_grad_bytes;
     }
     post(fsdp, moment, held);
 }
@@ -267,15 +277,18 @@ static void post_embedding(const sharding *fsdp)
     post(fsdp, SP_AT_EMBEDDING, is_computing ? computing : reducing);
 }
 
-/* After a pipeline's last backward: everything is still whole when the largest unit's input is filled. */
+/* After a pipeline's last backward the units are reduced in turn. The largest may be the first: its gathered
+ * weights give way to its reduce-scatter input and output. Before that the embedding's bf16 gradient is
+ * added. */
 static void post_deferred_reduction(const sharding *fsdp)
 {
     double params = 0;
     for (int unit = 0; unit < SP_N_UNITS; unit++)
         params = sp_max(params, fsdp->shard->params[unit]);
-    const int none_waiting[SP_N_KINDS] = {0};
-    post_backward(fsdp, SP_AT_EMBEDDING, none_waiting,
-                  (holding){.temp_grad_bytes = params * fsdp->impl->reduce_scatter_bytes});
+    const double buffers_bytes_per_param = fsdp->impl->reduce_scatter_bytes * (1 + 1.0 / fsdp->shard->degree);
+    holding held = whole_stage(fsdp);
+    held.temp_grad_bytes += params * sp_max(buffers_bytes_per_param - SP_BF16_BYTES, SP_BF16_BYTES);
+    post(fsdp, SP_AT_EMBEDDING, held);
 }
 
 static void size_gathered(sharding *fsdp)
@@ -308,7 +321,6 @@ void sp_fsdp_ledger(const sp_shard *shard, sp_ledger *ledger)
         .ledger = ledger,
         .root_params =
             sp_has_root_unit(job, shard->stage) ? shard->params[SP_EMBEDDING] + shard->params[SP_HEAD] : 0,
-        .unsynced_bytes = shard->stage_params * impl->reduce_scatter_bytes,
         .defers_reduction = shard->frame->pp > 1,
     };
     size_gathered(&fsdp);

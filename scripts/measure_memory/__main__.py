@@ -26,7 +26,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--model", type=pathlib.Path, help="a config.json; flags override its dimensions")
     parser.add_argument("--name", default="", help="the row's name")
     parser.add_argument("--no-header", action="store_true", help="for appending to a file")
-    parser.add_argument("--trace", type=pathlib.Path, help="write the live GiB after every operator here")
+    parser.add_argument("--trace", type=pathlib.Path, help="write each change of the live GiB here")
     for field in dataclasses.fields(Point):
         flag = "--" + field.name.replace("_", "-")
         if field.type is bool:
@@ -63,6 +63,7 @@ def cell(value: object) -> str:
 
 def print_row(name: str, point: Point, peak: "Sample", header: bool) -> None:
     row = {"name": name} | {key: cell(value) for key, value in dataclasses.asdict(point).items()}
+    row["framework"] = "torchtitan" if point.pp > 1 else "generic"
     row |= {"measured_tensor_gib": f"{peak.total_bytes / GIB:.4f}", "note_peak_phase": peak.phase}
     writer = csv.DictWriter(sys.stdout, list(row), lineterminator="\n")
     if header:

@@ -43,26 +43,33 @@ class Head(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, point: Point, phase: Phase) -> None:
+    """One pipeline stage of the model, which without a pipeline is all of it."""
+
+    def __init__(self, point: Point, stage: int) -> None:
         super().__init__()
-        self.phase = phase
-        self.embedding = nn.Embedding(point.vocab, point.hidden)
+        self.phase = Phase()
+        count = point.layers // point.pp
+        self.indices = range(stage * count, (stage + 1) * count)
+        self.embedding = nn.Embedding(point.vocab, point.hidden) if stage == 0 else None
         self.layers = nn.ModuleList(Block(point, sparse=point.experts > 0 and index >= point.dense_layers)
-                                    for index in range(point.layers))
-        self.head = Head(point)
-        if point.tied_embeddings:
+                                    for index in self.indices)
+        self.head = Head(point) if stage == point.pp - 1 else None
+        if point.tied_embeddings and self.embedding and self.head:
             self.head.out.weight = self.embedding.weight
         rotary_shape = (2, point.seq_len, 1, point.qk_rope_dim or point.head_dim)
         self.register_buffer("rotary", torch.empty(rotary_shape, dtype=torch.bfloat16))
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        self.phase.name = "fwd_embed"
-        x = self.phase.on_gradient(self.embedding(tokens), "bwd_embed")
-        for index, layer in enumerate(self.layers):
+    def forward(self, x: Tensor, labels: Tensor | None = None) -> Tensor:
+        if self.embedding:
+            self.phase.name = "fwd_embed"
+            x = self.phase.on_gradient(self.embedding(x), "bwd_embed")
+        for index, layer in zip(self.indices, self.layers):
             self.phase.name = f"fwd_layer:{index}"
             x = self.phase.on_gradient(layer(x, self.rotary[0]), f"bwd_layer:{index}")
-        self.phase.name = "fwd_head"
-        return self.phase.on_gradient(self.head(x, tokens), "bwd_head")
+        if self.head:
+            self.phase.name = "fwd_head"
+            x = self.phase.on_gradient(self.head(x, labels), "bwd_head")
+        return x
 
 
 def selective_contexts(point: Point) -> Any:
@@ -85,7 +92,7 @@ def apply_recompute(model: Model, point: Point) -> None:
     if point.recompute == "none":
         return
     options = {"context_fn": lambda: selective_contexts(point)} if point.recompute == "selective" else {}
-    for index in range(point.recompute_layers or point.layers):
+    for index in range(len(model.layers))[:point.recompute_layers or None]:
         model.layers[index] = checkpoint_wrapper(model.layers[index], preserve_rng_state=False, **options)
 
 
@@ -93,10 +100,11 @@ def experts_of(module: nn.Module) -> list[nn.Module]:
     return [part for part in module.modules() if isinstance(part, Experts)]
 
 
-def shard_mesh(cards: int, shards: int, inner: int) -> DeviceMesh:
-    """Groups of `shards` cards at a stride of `inner`; the cards that are left hold replicas."""
-    replicas = cards // (shards * inner)
-    mesh = init_device_mesh("cpu", (replicas, shards, inner), mesh_dim_names=("replica", "shard", "inner"))
+def shard_mesh(point: Point, shards: int, inner: int) -> DeviceMesh:
+    """Groups of `shards` cards at a stride of `inner`; the rest of a stage holds replicas."""
+    replicas = point.stage_cards // (shards * inner)
+    mesh = init_device_mesh("cpu", (point.pp, replicas, shards, inner),
+                            mesh_dim_names=("pp", "replica", "shard", "inner"))
     return mesh["replica", "shard"] if replicas > 1 else mesh["shard"]
 
 
@@ -105,10 +113,10 @@ def apply_sharding(model: Model, point: Point, dense_mesh: DeviceMesh, expert_me
     precision = MixedPrecisionPolicy(param_dtype=torch.bfloat16, reduce_dtype=torch.float32)
     dense = {"mesh": dense_mesh, "mp_policy": precision}
     expert_dimension = Shard(1 if point.local_experts % point.efsdp else 0)
-    ends_are_units = not (point.root_unit or point.tied_embeddings)
-    if ends_are_units:
-        fully_shard(model.embedding, **dense, reshard_after_forward=point.reshard)
-        fully_shard(model.head, **dense, reshard_after_forward=False)
+    first, last = ([end] if end and not (point.root_unit or point.tied_embeddings) else []
+                   for end in (model.embedding, model.head))
+    for end in first + last:
+        fully_shard(end, **dense, reshard_after_forward=point.reshard and end is model.embedding)
     for layer in model.layers:
         for experts in experts_of(layer):
             fully_shard(experts, mesh=expert_mesh, mp_policy=precision, reshard_after_forward=point.reshard,
@@ -116,9 +124,7 @@ def apply_sharding(model: Model, point: Point, dense_mesh: DeviceMesh, expert_me
         fully_shard(layer, **dense, reshard_after_forward=point.reshard)
     fully_shard(model, **dense)
     if point.explicit_prefetch:
-        units = [[layer, *experts_of(layer)] for layer in model.layers]
-        if ends_are_units:
-            units = [[model.embedding], *units, [model.head]]
+        units = [[unit, *experts_of(unit)] for unit in (*first, *model.layers, *last)]
         for earlier, later in itertools.pairwise(units):
             earlier[0].set_modules_to_forward_prefetch(later)
             later[0].set_modules_to_backward_prefetch(earlier)

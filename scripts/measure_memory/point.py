@@ -39,6 +39,7 @@ class Point:
     fsdp: int = 0
     ep: int = 1
     efsdp: int = 0
+    pp: int = 1
     recompute: str = "none"
     recompute_layers: int = 0
     reshard: bool = True
@@ -52,8 +53,12 @@ class Point:
     explicit_prefetch: bool = False
 
     @property
-    def accumulation_steps(self) -> int:
-        return self.global_batch // (self.cards * self.micro_batch)
+    def stage_cards(self) -> int:
+        return self.cards // self.pp
+
+    @property
+    def micro_batches(self) -> int:
+        return self.global_batch // (self.stage_cards * self.micro_batch)
 
     @property
     def local_experts(self) -> int:
@@ -61,26 +66,30 @@ class Point:
 
     def complete(self) -> None:
         """Derives what was left out. Raises ValueError for a point that cannot be run."""
-        for name in ("layers", "hidden", "heads", "vocab", "cards", "seq_len", "micro_batch", "ep"):
+        for name in ("layers", "hidden", "heads", "vocab", "cards", "seq_len", "micro_batch", "ep", "pp"):
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be given, and at least 1")
+        if self.cards % self.pp or self.layers % self.pp:
+            raise ValueError("pp must divide cards and layers")
         self.kv_heads = self.kv_heads or self.heads
         if not self.kv_lora_rank:
             self.head_dim = self.head_dim or self.hidden // self.heads
-        self.fsdp = self.fsdp or self.cards
+        self.fsdp = self.fsdp or self.stage_cards
         self.efsdp = self.efsdp or (max(self.fsdp // self.ep, 1) if self.experts else 1)
         self.global_batch = self.global_batch or self.cards * self.micro_batch
         self._check()
 
     def _check(self) -> None:
         rules = {
-            "fsdp must divide cards": self.cards % self.fsdp,
-            "ep x efsdp must divide cards": self.cards % (self.ep * self.efsdp),
+            "fsdp must divide a stage's cards": self.stage_cards % self.fsdp,
+            "ep x efsdp must divide a stage's cards": self.stage_cards % (self.ep * self.efsdp),
             "ep must divide experts": (self.experts or 1) % self.ep,
-            "cards x micro_batch must divide global_batch":
-                self.global_batch % (self.cards * self.micro_batch),
+            "a stage's cards x micro_batch must divide global_batch":
+                self.global_batch % (self.stage_cards * self.micro_batch),
             "balanced routing needs experts to divide tokens x topk":
                 self.seq_len * self.micro_batch * self.topk % (self.experts or 1),
+            "a pipeline is measured without loss chunks or tied embeddings":
+                self.pp > 1 and (self.loss_chunks > 1 or self.tied_embeddings),
             "param_bytes must be 2 or 4": self.param_bytes not in (2, 4),
         }
         for rule, broken in rules.items():

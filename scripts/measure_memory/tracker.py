@@ -32,6 +32,8 @@ class Tracker(FSDPMemTracker):
         self.phase = phase
         self.operator = ""
         self.samples: list[Sample] = []
+        # The statistics by module, which are not used here, refuse a second forward pass.
+        model.register_forward_pre_hook(lambda *_: self.reset_mod_stats(), prepend=True)
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self.operator = str(func)
@@ -39,6 +41,8 @@ class Tracker(FSDPMemTracker):
 
     def _update_peak_stats(self, _: Any) -> None:
         live = self._curr_mem_snap[torch.device("cpu")]
+        if self.samples and self.samples[-1].total_bytes == live["Total"]:
+            return
         parts = {kind.value.lower().replace(" ", "_"): size
                  for kind, size in live.items() if kind != "Total" and size}
         self.samples.append(Sample(live["Total"], self.phase.name, self.operator, parts))

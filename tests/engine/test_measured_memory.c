@@ -107,6 +107,12 @@ static void random_combinations_are_within_3_percent(void **state)
     check_tensors(FIXTURE("fsdp2-random.csv"), 25, 0.03);
 }
 
+static void pipelines_are_within_3_percent(void **state)
+{
+    (void)state;
+    check_tensors(FIXTURE("fsdp2-pipeline.csv"), 6, 0.03);
+}
+
 static void megatron_runs_are_within_3_percent_at_the_median_and_6_at_worst(void **state)
 {
     (void)state;
@@ -127,6 +133,7 @@ int main(void)
         cmocka_unit_test(its_variants_are_within_2_percent),
         cmocka_unit_test(other_architectures_and_options_are_within_3_percent),
         cmocka_unit_test(random_combinations_are_within_3_percent),
+        cmocka_unit_test(pipelines_are_within_3_percent),
         cmocka_unit_test(megatron_runs_are_within_3_percent_at_the_median_and_6_at_worst),
         cmocka_unit_test(reserved_memory_is_within_8_percent_at_the_median),
     };

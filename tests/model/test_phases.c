@@ -270,6 +270,8 @@ static void the_first_stage_holds_micro_batches_and_whole_gradients(void **state
         {PIPELINE, SP_AT_LAST_COMPUTE, SP_TERM_ACTIVATION, 2 * 2 * SAVED},
         {PIPELINE, SP_AT_LAST_COMPUTE, SP_TERM_PREFETCH, 2 * FIRST_STAGE},
         {PIPELINE, SP_AT_LAST_COMPUTE, SP_TERM_TEMP_GRAD, 4 * FIRST_STAGE + 2 * 64 * 256},
+        {PIPELINE "reshard=true", SP_AT_LAST_COMPUTE, SP_TERM_PREFETCH, 2 * 2 * LAYER},
+        {PIPELINE "reshard=true", SP_AT_EMBEDDING, SP_TERM_PREFETCH, 2 * FIRST_STAGE},
         {PIPELINE, SP_AT_LAST_COMPUTE, SP_TERM_GRADS, 0},
         {PIPELINE, SP_AT_LOSS, SP_TERM_LOGITS, 0},
         /* Interleaved, stage 0 runs 2 + 2 forwards of one layer ahead, and then a fifth. */
@@ -279,8 +281,11 @@ static void the_first_stage_holds_micro_batches_and_whole_gradients(void **state
         {PIPELINE "framework=torchtitan", SP_AT_OPTIMIZER, SP_TERM_TEMPORARY, 8 * INPUT},
     };
     check_terms(cases, SP_COUNT_OF(cases), 0, 8);
-    const term_case last_stage = {PIPELINE, SP_AT_LOSS, SP_TERM_ACTIVATION, 2 * SAVED + 2 * INPUT};
-    check_terms(&last_stage, 1, 1, 8);
+    static const term_case last_stage[] = {
+        {PIPELINE, SP_AT_LOSS, SP_TERM_ACTIVATION, 2 * SAVED + 2 * INPUT},
+        {PIPELINE, SP_AT_LOSS, SP_TERM_LOGITS, (12 + 2) * LOGITS},
+    };
+    check_terms(last_stage, SP_COUNT_OF(last_stage), 1, 8);
 }
 
 #define ZERO1 "framework=megatron fsdp=1 "
