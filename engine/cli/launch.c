@@ -55,21 +55,35 @@ static sp_status check_tiling(sp_call *call, const char *path, sp_error *err)
     return status;
 }
 
-static sp_status save(sp_call *call, sp_launch_files *files, sp_error *err)
+static void list_files(sp_sink *log, const sp_launch_files *files, const char *folder)
 {
-    const char *folder = sp_call_value(call, "output");
-    SP_TRY(sp_launch_files_save(files, folder, &call->files, &call->notes, err));
     const char *separator = ": ";
-    sp_call_print_notes(call);
-    sp_print(&call->log, "Wrote %s", folder);
+    sp_print(log, "Wrote %s", folder);
     for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++) {
         if (!files->used[file])
             continue;
-        sp_print(&call->log, "%s%s", separator, sp_launch_file_name(file));
+        sp_print(log, "%s%s", separator, sp_launch_file_name(file));
         separator = ", ";
     }
-    sp_write_char(&call->log, '\n');
-    return SP_OK;
+    sp_write_char(log, '\n');
+}
+
+static sp_status save(sp_call *call, sp_launch_files *files, const char *folder, sp_error *err)
+{
+    sp_status status = sp_launch_files_open(files, folder, &call->outputs, &call->notes, err);
+    if (status == SP_OK)
+        status = sp_sink_flush(&call->out, err);
+    if (status == SP_OK) {
+        sp_call_print_notes(call);
+        list_files(&call->log, files, folder);
+        status = sp_call_commit(call, err);
+    }
+    if (status != SP_OK) {
+        sp_sink_clear(&call->out);
+        sp_outputs_free(&call->outputs);
+        sp_launch_files_undo(files, folder);
+    }
+    return status;
 }
 
 static sp_status load_table(sp_call *call, sp_rank_table *table, sp_error *err)
@@ -90,17 +104,14 @@ static bool names_a_plan(const sp_call *call)
     return call->n_operands > 0 || sp_call_value(call, "plan");
 }
 
-static sp_status table_alone(sp_call *call, const sp_rank_table *table, sp_launch_files *files, sp_error *err)
+static void show_table(sp_call *call, const sp_rank_table *table, sp_launch_files *files)
 {
-    if (sp_call_value(call, "output")) {
+    if (sp_call_value(call, "output"))
         sp_rank_table_write(sp_launch_draft(files, SP_FILE_RANK_TABLE), table, table->count);
-        SP_TRY(save(call, files, err));
-    }
     if (sp_call_switch(call, "json"))
         sp_rank_table_write(&call->out, table, table->count);
     else
         sp_write_rank_table_text(&call->out, table);
-    return SP_OK;
 }
 
 static sp_status read_cluster_folder(const sp_call *call, char out[SP_PATH_SIZE], sp_error *err)
@@ -109,8 +120,6 @@ static sp_status read_cluster_folder(const sp_call *call, char out[SP_PATH_SIZE]
     char here[SP_PATH_SIZE] = "";
     if (given && given[0] != '/')
         return SP_REFUSE(err, "--cluster-folder: must be an absolute path, got \"%s\"", given);
-    if (output && !*output)
-        return SP_REFUSE(err, "--output: is empty");
     if (!given && !getcwd(here, sizeof here))
         return SP_FAIL(err, SP_IO, "the current folder has no path: %s", strerror(errno));
     return sp_path_join(out, here, given ? given : output ? output : ".", err);
@@ -182,10 +191,8 @@ static sp_status launch_plan(sp_call *call, const sp_rank_table *table, sp_launc
     SP_TRY(read_options(call, &planned.inputs, table, &options, err));
     SP_TRY(sp_call_number(call, "rank", 0, planned.plan.frame.cards - 1, true, &rank, err));
     SP_TRY(sp_launch_prepare(&planned.job, &planned.plan, &options, &call->notes, &launch, err));
-    if (sp_call_value(call, "output")) {
+    if (sp_call_value(call, "output"))
         SP_TRY(sp_draft_launch_folder(&launch, files, err));
-        SP_TRY(save(call, files, err));
-    }
     if (sp_call_switch(call, "json"))
         sp_write_launch_json(&call->out, &launch, (int)rank);
     else
@@ -195,15 +202,20 @@ static sp_status launch_plan(sp_call *call, const sp_rank_table *table, sp_launc
 
 static sp_status run_launch(sp_call *call, sp_error *err)
 {
-    const char *tiling = sp_call_value(call, "check-mc2");
+    const char *tiling = sp_call_value(call, "check-mc2"), *folder = sp_call_value(call, "output");
+    if (folder && !*folder)
+        return SP_REFUSE(err, "--output: is empty");
     if (tiling)
         return check_tiling(call, tiling, err);
     sp_rank_table table = {0};
     sp_launch_files files = {0};
     sp_status status = load_table(call, &table, err);
-    if (status == SP_OK)
-        status = table.count > 0 && !names_a_plan(call) ? table_alone(call, &table, &files, err)
-                                                        : launch_plan(call, &table, &files, err);
+    if (status == SP_OK && table.count > 0 && !names_a_plan(call))
+        show_table(call, &table, &files);
+    else if (status == SP_OK)
+        status = launch_plan(call, &table, &files, err);
+    if (status == SP_OK && folder)
+        status = save(call, &files, folder, err);
     sp_launch_files_free(&files);
     sp_rank_table_free(&table);
     return status;

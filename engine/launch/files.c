@@ -53,10 +53,10 @@ static sp_status copy_drafts(sp_launch_files *files, const char *folder, sp_outp
             outputs, path, file == SP_FILE_LAUNCH_SH ? SP_OUTPUT_EXECUTABLE : SP_OUTPUT_PLAIN, &sink, err));
         sp_write(sink, bytes, length);
     }
-    return sp_outputs_commit(outputs, err);
+    return SP_OK;
 }
 
-sp_status sp_launch_files_save(sp_launch_files *files, const char *folder, const sp_files_read *inputs,
+sp_status sp_launch_files_open(sp_launch_files *files, const char *folder, sp_outputs *outputs,
                                sp_notes *notes, sp_error *err)
 {
     for (sp_launch_file file = 0; file < SP_N_LAUNCH_FILES; file++)
@@ -64,18 +64,21 @@ sp_status sp_launch_files_save(sp_launch_files *files, const char *folder, const
             SP_TRY(sp_sink_flush(&files->drafts[file], err));
     char model_folder[SP_PATH_SIZE];
     SP_TRY(sp_path_join(model_folder, folder, SP_HF_MODEL_FOLDER, err));
-    const bool folder_is_new = !sp_path_exists(folder), model_folder_is_new = !sp_path_exists(model_folder);
-    sp_outputs outputs = {.inputs = inputs};
-    sp_status status = sp_make_folders(files->used[SP_FILE_HF_CONFIG] ? model_folder : folder, err);
-    if (status == SP_OK)
-        status = copy_drafts(files, folder, &outputs, notes, err);
-    sp_outputs_free(&outputs);
-    /* Both are empty then, and one that cannot be removed does no harm. */
-    if (status != SP_OK && model_folder_is_new)
+    files->made_folder = !sp_path_exists(folder);
+    files->made_model_folder = !sp_path_exists(model_folder);
+    SP_TRY(sp_make_folders(files->used[SP_FILE_HF_CONFIG] ? model_folder : folder, err));
+    return copy_drafts(files, folder, outputs, notes, err);
+}
+
+/* An empty folder that cannot be removed does no harm. */
+void sp_launch_files_undo(const sp_launch_files *files, const char *folder)
+{
+    char model_folder[SP_PATH_SIZE];
+    sp_error ignored;
+    if (files->made_model_folder && sp_path_join(model_folder, folder, SP_HF_MODEL_FOLDER, &ignored) == SP_OK)
         rmdir(model_folder);
-    if (status != SP_OK && folder_is_new)
+    if (files->made_folder)
         rmdir(folder);
-    return status;
 }
 
 void sp_launch_files_free(sp_launch_files *files)

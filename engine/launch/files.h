@@ -29,6 +29,7 @@ typedef enum {
 typedef struct {
     bool used[SP_N_LAUNCH_FILES];
     sp_sink drafts[SP_N_LAUNCH_FILES];
+    bool made_folder, made_model_folder;
 } sp_launch_files;
 
 /* Its path within the folder. */
@@ -37,9 +38,13 @@ const char *sp_launch_file_name(sp_launch_file file);
 /* The file's draft, which the first call starts. */
 sp_sink *sp_launch_draft(sp_launch_files *files, sp_launch_file file);
 
-/* Makes the folder and writes all the drafts, or none. Warns of files that an earlier launch left there. */
-sp_status sp_launch_files_save(sp_launch_files *files, const char *folder, const sp_files_read *inputs,
+/* Makes the folder and copies the drafts to `outputs`, for the caller to commit. Warns of files that an
+ * earlier launch left there. */
+sp_status sp_launch_files_open(sp_launch_files *files, const char *folder, sp_outputs *outputs,
                                sp_notes *notes, sp_error *err);
+
+/* After a failure: removes the folders that sp_launch_files_open made. */
+void sp_launch_files_undo(const sp_launch_files *files, const char *folder);
 
 void sp_launch_files_free(sp_launch_files *files);
 

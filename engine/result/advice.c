@@ -1,5 +1,6 @@
 #include "engine/result/advice.h"
 
+#include "engine/launch/trainers/definition.h"
 #include "model/mesh/batch.h"
 #include "model/mesh/groups.h"
 
@@ -91,6 +92,17 @@ static void warn_of_limiting_batch(sp_result *result)
             plan->frame.cards, most_cards, job->most_batch);
 }
 
+static void warn_of_missing_definition(sp_result *result)
+{
+    const sp_job *job = &result->job;
+    sp_definition definition;
+    sp_error cause;
+    if (job->has_arch && job->framework >= &sp_frameworks[SP_FIRST_TRAINER] &&
+        sp_choose_definition(job, sp_inputs_text(&result->inputs, SP_SET_MODEL_FAMILY), &definition,
+                             &cause) != SP_OK)
+        sp_note(&result->notes, SP_WARNING, "%s", cause.message);
+}
+
 void sp_advise_on_rows(sp_result *result)
 {
     if (result->n_written < result->sweep.n_rows)
@@ -98,6 +110,7 @@ void sp_advise_on_rows(sp_result *result)
                 result->n_written, result->sweep.n_rows);
     if (!result->recommended)
         return;
+    warn_of_missing_definition(result);
     warn_of_unequal_steps(result);
     warn_of_tight_recommendation(result);
     warn_of_limiting_batch(result);

@@ -103,6 +103,20 @@ static sp_flags list_flags(const listing *list, sp_dim dim, const sp_values *val
     return flags;
 }
 
+/* A region is a product of its lists, so a swap that excludes full recompute cannot be one value of two. It
+ * saves little without that recompute, and is tried only when it is the one value asked for. */
+static void settle_exclusive_swap(const listing *list, sp_option *plain)
+{
+    sp_flags *swap = &list->region->swap_activation;
+    if (!(list->space->job->framework->rules & SP_RULE_SWAP_OR_RECOMPUTE) || swap->count == 0)
+        return;
+    if (swap->count == 2) {
+        *swap = (sp_flags){1, {false}};
+        list->rejected[SP_REJECT_COMBINATION] += !list->space->dims[SP_DIM_SWAP_ACTIVATION].open;
+    }
+    plain->swap_activation = swap->values[0];
+}
+
 bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected[SP_N_VERDICTS])
 {
     listing list = {region, space, NULL};
@@ -126,5 +140,6 @@ bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected
     if (reshards->count == 0 || (reshards->count == 2 && region->frame.zero1))
         reshards = &only_usual;
     region->reshard = list_flags(&list, SP_DIM_RESHARD, reshards, &plain, &plain.reshard);
+    settle_exclusive_swap(&list, &plain);
     return list_recomputes(&list, plain);
 }

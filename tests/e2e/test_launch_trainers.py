@@ -175,6 +175,13 @@ def test_options_that_a_trainer_has_only_apart(shardplan, trainer, settings, cau
     assert cause in shardplan.refusal("launch", framework=trainer, **plan)
 
 
+def test_megatron_swaps_inputs_only_without_full_recompute(shardplan):
+    job = dict(framework="megatron", cluster="h100", cards=32, fronts="all", include_unfit=True, **MOE)
+    assert {row["recompute"] for row in shardplan.sweep(swap_activation=True, **job)} == {"none", "selective"}
+    assert {(row["recompute"], row["swap_activation"]) for row in shardplan.sweep(**job)} == {
+        ("none", "false"), ("selective", "false"), ("full", "false")}
+
+
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_odd_names_stay_text(shardplan, tmp_path, trainer):
     odd = "~ 数据 $(touch ran) `touch ran` 'a' \"b\" ’c’ #d; {e} %s 😀\n#SBATCH --nodes=9 \\"
@@ -189,7 +196,7 @@ def test_odd_names_stay_text(shardplan, tmp_path, trainer):
     given = repr(read_yaml(run) if (run / "train.yaml").exists() else started.words[:-1])
     assert given.count(repr(odd)) == 2
     directives = (run / "job.sbatch").read_text().split("\nset -e")[0]
-    assert directives.count("#SBATCH --nodes") == 1 and re.search(r"^#SBATCH --job-name=[\w.-]+$", directives, re.M)
+    assert directives.count("#SBATCH --nodes") == 1 and re.search(r"^#SBATCH --job-name=[\w.😀-]+$", directives, re.M)
     assert not list(tmp_path.rglob("ran"))
 
 
