@@ -45,6 +45,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .features = TITAN_FEATURES | SP_HAS_ULYSSES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_MUON,
             .rules = TITAN_RULES | SP_RULE_ULYSSES_ONLY_MLA,
             .needs_ascend = true,
+            .defaults = {{SP_SET_VENDOR_KERNELS, "true"}},
         },
     [SP_FRAMEWORK_MINDSPEED_LLM] =
         {

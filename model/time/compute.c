@@ -84,8 +84,8 @@ static double cheap_modules_s(const sp_job *job, const sp_layer_shape *shape, do
         2.0 * arch->hidden + (arch->qk_norm ? shape->query_width + shape->key_width : 0);
     const double norm_values = 2 * split_tokens * normed_width * sp_traffic_ratio(job, job->impl.fused_norm);
     const double inner_values = split_tokens * shape->mlp_width + routed_rows * shape->expert_width;
-    const double activation_values =
-        (arch->gated_mlp ? 3 : 2) * inner_values * sp_traffic_ratio(job, job->impl.fused_mlp);
+    const double activation_values = (arch->gated_mlp ? 3 : 2) * inner_values *
+                                     sp_traffic_ratio(job, job->impl.fused_mlp || job->impl.vendor_kernels);
     return sp_memory_s(job, SP_BF16_BYTES * (norm_values + activation_values));
 }
 

@@ -1,0 +1,1 @@
+"""Holds the model against published measurements. scripts/validate is the command."""
