@@ -192,6 +192,11 @@ static sp_status set_baseline(sp_inputs *in, sp_plan plan, sp_error *err)
 {
     if (!sp_inputs_has(in, SP_SET_CARDS) && !sp_inputs_has(in, SP_SET_MAX_CARDS))
         SP_TRY(sp_inputs_set_number(in, SP_SET_CARDS, plan.frame.cards, SP_FROM_FILE, err));
+    if (plan.option.micro_batch > 1 && !sp_inputs_has(in, SP_SET_MICRO_BATCH)) {
+        char both[SP_NUMBER_SIZE]; /* the sheet's sweep would try only 1, and so never the file's own plan */
+        sp_format(both, sizeof both, "1,%d", plan.option.micro_batch);
+        SP_TRY(sp_inputs_set(in, SP_SET_MICRO_BATCH, both, SP_FROM_FILE, err));
+    }
     if (sp_inputs_has(in, SP_SET_BASELINE))
         return SP_OK;
     const int cards = (int)sp_inputs_number(in, SP_SET_CARDS);

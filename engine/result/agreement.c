@@ -1,28 +1,16 @@
 #include "engine/result/agreement.h"
 
+#include "engine/result/cells.h"
 #include "model/schema/characters.h"
 #include "model/schema/spelling.h"
 #include "search/heap.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* Another run's record differs on nearly every row, so a sample finds it. */
 enum { MOST_CHECKED_ROWS = 4000 };
 
-/* The unit of a number's last written digit: 0.01 for "74.59", 1e9 for "1.23E+11". */
-static double last_digit_unit(const char *cell, bool decimal_comma)
-{
-    const char *point = strchr(cell, decimal_comma && strchr(cell, ',') ? ',' : '.');
-    const char *exponent = strpbrk(cell, "eE");
-    const double decimals = point ? (double)strspn(point + 1, "0123456789") : 0;
-    return pow(10, (exponent ? (double)strtol(exponent + 1, NULL, 10) : 0) - decimals);
-}
-
-static bool cell_agrees(const sp_stored *stored, size_t row, int at, const sp_estimate *estimate,
+static bool cell_agrees(const sp_stored *stored, const char *cell, const sp_estimate *estimate,
                         sp_column_id column)
 {
-    const char *cell = sp_csv_cell(stored->table, row, at);
     const double value = estimate->values[column];
     if (sp_columns[column].type == SP_COLUMN_FLAG) {
         bool truth;
@@ -33,15 +21,13 @@ static bool cell_agrees(const sp_stored *stored, size_t row, int at, const sp_es
         sp_column_text(&stored->record.job, estimate, column, text);
         return sp_same_name(cell, text);
     }
-    double number;
-    sp_error unreadable;
-    if (sp_stored_number(stored, row, at, &number, &unreadable) != SP_OK)
+    sp_cell_number number;
+    if (!sp_cell_number_parse(cell, stored->decimal_mark, &number))
         return false;
     /* It was rounded to the column's decimals, and then perhaps to fewer. */
     const double scale = sp_decimal_scale(sp_columns[column].decimals);
     const double printed = sp_printed_units(value, scale) / scale;
-    const double slack = 0.5 * last_digit_unit(cell, sp_csv_decimal_comma(stored->table));
-    return fabs(number - printed) <= slack + 1e-14 * fabs(printed);
+    return fabs(number.value - printed) <= 0.5 * number.last_digit + 1e-14 * fabs(printed);
 }
 
 static sp_status refuse_mismatch(const sp_stored *stored, size_t row, const char *cause, sp_error *err)
@@ -57,9 +43,8 @@ sp_status sp_check_row_agrees(const sp_stored *stored, size_t row, sp_error *err
     sp_estimate estimate;
     sp_estimate_row(job, own, &estimate);
     for (sp_column_id column = 0; column < SP_N_COLUMNS; column++) {
-        const int at = stored->column_at[column];
-        const char *cell = sp_csv_cell(stored->table, row, at);
-        if (!*cell || cell_agrees(stored, row, at, &estimate, column))
+        const char *cell = sp_csv_cell(stored->table, row, stored->column_at[column]);
+        if (!*cell || cell_agrees(stored, cell, &estimate, column))
             continue;
         char text[SP_COLUMN_TEXT_SIZE], quoted[SP_QUOTED_SIZE], cause[SP_NOTE_SIZE];
         sp_column_text(job, &estimate, column, text);

@@ -122,12 +122,25 @@ static sp_status read_baseline(sp_result *result, sp_error *err)
     return SP_OK;
 }
 
+static int budget_cards_of(const sp_inputs *in)
+{
+    double most = sp_inputs_number(in, SP_SET_MAX_CARDS);
+    if (most > 0)
+        return (int)most;
+    int n_spans;
+    const sp_span *spans = sp_inputs_spans(in, SP_SET_CARDS, &n_spans);
+    for (int i = 0; i < n_spans; i++)
+        most = sp_max(most, spans[i].last);
+    return (int)most;
+}
+
 /* Everything that can be refused without a sweep. */
 static sp_status prepare(sp_result *result, sp_error *err)
 {
     SP_TRY(sp_job_build(&result->inputs, &result->job, &result->notes, err));
     SP_TRY(sp_objectives_of(&result->inputs, &result->job, &result->sweep, err));
     SP_TRY(select_columns(result, sp_inputs_text(&result->inputs, SP_SET_COLUMNS), err));
+    result->budget_cards = budget_cards_of(&result->inputs);
     sp_advise_on_job(&result->inputs, &result->job, &result->notes);
     return read_baseline(result, err);
 }
@@ -158,7 +171,7 @@ static sp_status refuse_impossible_scenario(const sp_result *result, sp_error *e
     const sp_counts *counts = &result->sweep.counts;
     if (counts->plans > 0)
         return SP_OK;
-    if (counts->rejected[SP_REJECT_NO_BATCH] > 0)
+    if (counts->rejected[SP_REJECT_NO_BATCH] > 0 && sp_inputs_number(&result->inputs, SP_SET_PP) > 1)
         return SP_REFUSE(err, "no plan is valid: a pipeline needs a global batch; give global_batch or "
                               "global_batch_tokens");
     if (sp_commonest_rejection(counts) == SP_REJECT_FEATURE)
@@ -186,6 +199,8 @@ static sp_status conclude(sp_result *result, sp_error *err)
     sp_baseline *baseline = &result->baseline;
     if (!baseline->fits)
         return SP_OK;
+    for (size_t i = 0; i < sweep->n_rows && !baseline->is_row; i++)
+        baseline->is_row = sp_plan_compare(&sweep->rows[i].plan, &baseline->plan) == 0;
     return sp_sweep_rank_of(&result->inputs, &result->job, sweep, &baseline->plan, &baseline->rank, err);
 }
 

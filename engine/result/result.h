@@ -9,8 +9,9 @@ typedef struct {
     bool given;
     sp_plan plan;
     sp_verdict verdict;
-    bool fits; /* false for a plan that is not valid */
-    int rank;  /* that it has or would have; 0 if it is invalid, does not fit or is beyond the fronts kept */
+    bool fits;   /* false for a plan that is not valid */
+    bool is_row; /* false even with a rank, when the scenario leaves the plan out */
+    int rank; /* that it has or would have; 0 if it is invalid, does not fit or is beyond the fronts kept */
 } sp_baseline;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     sp_notes notes;
     sp_sweep sweep;
     sp_selection columns;
+    int budget_cards; /* the most that the user stated, which need not be whole nodes */
     size_t n_written; /* the rows that max_rows leaves */
     /* Rows that are written. Both are NULL when no ranked row exists, and for a shard. The recommended one is
      * the first that is not tight, or else the first; the leanest has the least peak_gib on the front. */

@@ -2,6 +2,7 @@
 
 #include "engine/io/version.h"
 #include "engine/result/agreement.h"
+#include "engine/result/cells.h"
 #include "model/schema/characters.h"
 #include "model/schema/spelling.h"
 #include "search/heap.h"
@@ -24,23 +25,16 @@ bool sp_stored_is_this_programs(const sp_stored *stored)
     return strcmp(stored->record.program_version, sp_program_version()) == 0;
 }
 
-sp_status sp_stored_number(const sp_stored *stored, size_t row, int at, double *number, sp_error *err)
-{
-    /* A file with semicolons may have either decimal mark, and 74.586 is never a count of thousands here. */
-    const char *cell = sp_csv_cell(stored->table, row, at);
-    const bool decimal_comma = sp_csv_decimal_comma(stored->table) && strchr(cell, ',');
-    return sp_number_parse(cell, decimal_comma ? SP_CELL_DECIMAL_COMMA : SP_CELL, SP_PLAIN_NUMBER, number,
-                           err);
-}
-
 static sp_status read_rank(const sp_stored *stored, size_t row, int *rank, sp_error *err)
 {
-    const int at = stored->column_at[SP_COL_PARETO_RANK];
-    double number = 0;
-    if (*sp_csv_cell(stored->table, row, at) && (sp_stored_number(stored, row, at, &number, err) != SP_OK ||
-                                                 number < 1 || number > SP_ALL || number != floor(number)))
-        return SP_REFUSE(err, "pareto_rank: must be a whole number from 1, or empty");
-    *rank = (int)number;
+    const char *cell = sp_csv_cell(stored->table, row, stored->column_at[SP_COL_PARETO_RANK]);
+    sp_cell_number number = {0};
+    char quoted[SP_QUOTED_SIZE];
+    if (*cell && (!sp_cell_number_parse(cell, stored->decimal_mark, &number) || number.value < 1 ||
+                  number.value > SP_ALL || number.value != floor(number.value)))
+        return SP_REFUSE(err, "pareto_rank: must be a whole number from 1, or empty, got %s",
+                         sp_quoted(cell, quoted));
+    *rank = (int)number.value;
     return SP_OK;
 }
 
@@ -151,6 +145,7 @@ static sp_status load(const char *path, const sp_read_options *options, sp_store
     SP_TRY(sp_objectives_of(&record->inputs, &record->job, &record->sweep, err));
     for (sp_column_id column = 0; column < SP_N_COLUMNS; column++)
         stored->column_at[column] = sp_csv_find_column(stored->table, sp_columns[column].name);
+    stored->decimal_mark = sp_decimal_mark_of(stored->table, stored->column_at);
     stored->is_verbatim = sp_csv_hash(stored->table) == record->csv_hash;
 
     if (stored->column_at[SP_COL_PLAN_ID] < 0) {
@@ -236,11 +231,11 @@ sp_status sp_stored_find(const sp_stored *stored, const char *which, size_t *row
 
 double sp_stored_value(const sp_stored *stored, size_t row, sp_column_id column)
 {
-    double number;
-    sp_error absent;
+    const char *cell = sp_csv_cell(stored->table, row, stored->column_at[column]);
+    sp_cell_number number;
     if (sp_columns[column].type == SP_COLUMN_NUMBER &&
-        sp_stored_number(stored, row, stored->column_at[column], &number, &absent) == SP_OK)
-        return number;
+        sp_cell_number_parse(cell, stored->decimal_mark, &number))
+        return number.value;
     sp_estimate estimate;
     sp_estimate_row(&stored->record.job, &stored->record.sweep.rows[row], &estimate);
     return estimate.values[column];

@@ -15,7 +15,8 @@ typedef struct {
     sp_record record;
     sp_csv *table;
     int column_at[SP_N_COLUMNS]; /* in the table; -1 for a column that it lacks */
-    bool is_verbatim;            /* its bytes are as they were written */
+    char decimal_mark;
+    bool is_verbatim; /* its bytes are as they were written */
 } sp_stored;
 
 /* Messages start with a file's path, and options->notes is told of a file that was saved again. A CSV without
@@ -31,9 +32,6 @@ sp_status sp_stored_find(const sp_stored *stored, const char *which, size_t *row
 /* A number as the file has it, which an older program may have computed otherwise than this one would. It
  * is computed now when the file lacks the column. */
 double sp_stored_value(const sp_stored *stored, size_t row, sp_column_id column);
-
-/* Reads the table's cell in column `at`. The caller adds its place to a message. */
-sp_status sp_stored_number(const sp_stored *stored, size_t row, int at, double *number, sp_error *err);
 
 /* The rank that this program gives each row among the file's plans. The caller frees *ranks. */
 sp_status sp_stored_ranks(const sp_stored *stored, int **ranks, sp_error *err);

@@ -52,7 +52,7 @@ static void job_facts(summary *s)
     const char *cluster = sp_inputs_text(in, SP_SET_CLUSTER);
     fact(s, SP_STRONG, "Cluster", "%s%s%s%s, %s GiB of HBM each", cluster, *cluster ? ": " : "",
          sp_inputs_is_single(in, SP_SET_CARDS) ? "" : "up to ",
-         sp_cards_phrase(SP_ENGLISH, &job->cluster, result->sweep.most_cards).text,
+         sp_cards_phrase(SP_ENGLISH, &job->cluster, result->budget_cards).text,
          sp_trimmed(job->cluster.hbm_bytes / SP_GIB, 2).text);
 }
 
@@ -183,10 +183,10 @@ static void recommended_facts(summary *s, const sp_estimate *best)
          value_of(s, best, SP_COL_PEAK_GIB).text, value_of(s, best, SP_COL_MARGIN_GIB).text,
          sp_abridged(best->values[SP_COL_TOKENS_PER_STEP]).text, value_of(s, best, SP_COL_STEP_S).text,
          value_of(s, best, SP_COL_BOTTLENECK).text);
-    const int cards = best->plan.frame.cards, idle = result->sweep.most_cards - cards;
+    const int cards = best->plan.frame.cards, idle = result->budget_cards - cards;
     if (idle > 0)
         fact(s, SP_PLAIN, "", "uses %s, and leaves %d of %d cards idle",
-             sp_cards_phrase(SP_ENGLISH, &job->cluster, cards).text, idle, result->sweep.most_cards);
+             sp_cards_phrase(SP_ENGLISH, &job->cluster, cards).text, idle, result->budget_cards);
     if (sp_column_applies(job, SP_COL_TRAIN_DAYS))
         fact(s, SP_PLAIN, "", "%s tokens take %s days and %s card hours, at %g%% goodput",
              sp_abridged(job->train_tokens).text, value_of(s, best, SP_COL_TRAIN_DAYS).text,
@@ -229,6 +229,9 @@ static void baseline_facts(summary *s, const sp_estimate *best)
     else if (baseline->rank == 0)
         fact(s, SP_STRONG, "Baseline", "%s lies beyond the fronts kept; --fronts all gives its rank",
              id.text);
+    else if (!baseline->is_row)
+        fact(s, SP_STRONG, "Baseline", "%s is outside this sweep, and would have rank %d", id.text,
+             baseline->rank);
     else
         fact(s, SP_STRONG, "Baseline", "%s has rank %d%s", id.text, baseline->rank,
              baseline->rank == 1 ? ", on the front" : "");

@@ -107,6 +107,16 @@ def test_a_sorted_and_saved_result_counts_rows_as_they_stand(shardplan, tmp_path
     assert json.loads(done.stdout)["plan_id"] == rows[0]["plan_id"] and "saved again" in done.stderr
 
 
+@pytest.mark.parametrize("delimiter, marks", [(",", ",."), (";", ".,"), (";", ",.")])
+def test_a_result_saved_with_grouped_thousands(shardplan, tmp_path, ranked, delimiter, marks):
+    def formatted(cell):
+        number = f"{float(cell):,.{len(cell.partition('.')[2])}f}" if cell[0].isdigit() else cell
+        return number.translate(str.maketrans(",.", marks))
+    rows = [{column: formatted(cell) for column, cell in row.items()} for row in ranked]
+    save(tmp_path / "ranked.csv", rows, delimiter)
+    assert shardplan.eval(plan="ranked.csv:2")["plan_id"] == ranked[1]["plan_id"]
+
+
 def test_deleted_rows_draw_a_warning(shardplan, tmp_path, ranked):
     save(tmp_path / "ranked.csv", ranked[3:8])
     done = shardplan("eval", plan="ranked.csv:1")

@@ -10,7 +10,6 @@ SCENARIO = dict(attn_params_b=0.2, expert_params_b=0.04, experts=64, layers=24, 
                 dispatch_hidden=2048, topk=6, layer_activation_gib=1.5, hbm_gib=64, node_size=8, node_gib_per_s=150,
                 supernode_size=32, supernode_gib_per_s=90, inter_gib_per_s=20, bandwidth_util=0.75,
                 fsdp=64, ep=16, efsdp=4, cp=1, recompute="full", swap_optimizer=True)
-PLAN_ID = "c64-fsdp64-ep16-efsdp4-full-so"
 
 VERSION_1 = {
     "name": "试算 70B", "version": 1,
@@ -72,12 +71,18 @@ def test_sweep_takes_the_files_plan_as_its_baseline(shardplan, save, shape):
 
 
 def test_the_summary_gives_the_gain_over_the_baseline(shardplan, save):
-    own = shardplan.eval(save(VERSION_1))
+    own = shardplan.eval(save({**FLAT, "name": "试算 70B", "fsdp": 8, "ep": 2, "efsdp": 32}))
     done = shardplan("sweep", "export.json", fronts=1)
     best = next(row for row in parse_csv(done.stdout) if row["tight"] == "false")
-    assert f"{PLAN_ID} lies beyond the fronts kept" in done.stderr
+    assert f"{own['plan_id']} lies beyond the fronts kept" in done.stderr
     assert f"gains {100 * (float(best['tokens_per_s']) / own['tokens_per_s'] - 1):.1f}%" in done.stderr
     assert "试算 70B" in done.stderr
+
+
+def test_a_baseline_that_is_no_row(shardplan, save):
+    assert "is outside this sweep, and would have rank" in shardplan("sweep", save(FLAT), ep=8, fronts="all").stderr
+    assert "-full-so does not fit" in shardplan("sweep", save({**FLAT, "efsdp": 1, "hbm": 22})).stderr
+    assert "is not valid here: ep does not divide" in shardplan("sweep", save(FLAT), experts=40).stderr
 
 
 def test_another_length_scales_the_activation_and_says_so(shardplan, save):
