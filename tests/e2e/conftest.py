@@ -14,11 +14,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "no_sanitizer: caps memory, preloads a library or is very large")
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("ci_only") and not os.environ.get("SHARDPLAN_CI"):
-        pytest.skip("needs the packages of `scripts/setup ci`; SHARDPLAN_CI=1 runs it")
-    if item.get_closest_marker("no_sanitizer") and os.environ.get("SHARDPLAN_SANITIZE"):
-        pytest.skip("does not run under a sanitizer")
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("ci_only") and not os.environ.get("SHARDPLAN_CI"):
+            item.add_marker(pytest.mark.skip("needs the packages of `scripts/setup ci`, and SHARDPLAN_CI=1"))
+        if item.get_closest_marker("no_sanitizer") and os.environ.get("SHARDPLAN_SANITIZE"):
+            item.add_marker(pytest.mark.skip("does not run under a sanitizer"))
 
 
 @pytest.fixture(scope="session")
