@@ -84,7 +84,7 @@ sp_status sp_fewest_cards(const sp_inputs *in, const sp_job *job, const sp_sweep
     sp_goal goal;
     sp_space space;
     sp_survey survey = {
-        .space = &space, .goal = &goal, .purpose = SP_FIND_FIRST, .part = {0, 1}, .control = *control};
+        .space = &space, .goal = &goal, .purpose = SP_FIND_FIRST, .shard = {0, 1}, .control = *control};
     SP_TRY(sp_goal_build(in, job, &goal, err));
     SP_TRY(sp_choose_kernel(in, &survey.kernel, err));
     sp_status status = sp_space_build(in, job, &space, err);

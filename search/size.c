@@ -22,7 +22,7 @@ static sp_status take_sample(sp_survey survey, sp_counts *counts, double *weight
     *weight = (double)survey.n_cards / n_sampled * FRAME_THINNING;
     survey.cards = cards;
     survey.n_cards = n_sampled;
-    survey.part = (sp_part){survey.part.index * FRAME_THINNING, survey.part.count * FRAME_THINNING};
+    survey.shard = (sp_part){survey.shard.index * FRAME_THINNING, survey.shard.count * FRAME_THINNING};
     survey.control.n_threads = 1;
     sp_findings findings;
     const sp_status status = sp_survey_run(&survey, &findings, err);

@@ -103,10 +103,9 @@ static void run_task(worker *self, long long task)
     if (cards_at != self->cards_at)
         sp_sieve_forget_recent(&self->harvest.sieve);
     self->cards_at = cards_at;
-    const sp_part slice = {survey->part.index * (uint64_t)n_slices + (uint64_t)(task % n_slices),
-                           survey->part.count * (uint64_t)n_slices};
+    const sp_part slice = {(uint64_t)(task % n_slices), (uint64_t)n_slices};
     uint64_t *rejected = self->harvest.counts.rejected;
-    sp_frames_start(&self->walk, survey->space, survey->cards[cards_at], slice, rejected);
+    sp_frames_start(&self->walk, survey->space, survey->cards[cards_at], survey->shard, slice, rejected);
     sp_frame frame;
     while (go_on(self, PLANS_PER_FRAME) && sp_frames_next(&self->walk, &frame, rejected))
         run_frame(self, &frame);

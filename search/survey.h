@@ -22,7 +22,7 @@ typedef struct {
     sp_purpose purpose;
     const int *cards; /* ascending */
     int n_cards;
-    sp_part part; /* of at most 2^22 */
+    sp_part shard;
     sp_sweep_control control;
 } sp_survey;
 

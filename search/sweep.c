@@ -2,31 +2,11 @@
 
 #include "search/heap.h"
 #include "search/rows.h"
+#include "search/shards.h"
 #include "search/size.h"
 
 /* Fewer plans are done before another thread has started. */
 static const double plans_per_thread = 2e4;
-
-static bool read_count(const char **text, int *count)
-{
-    const char *start = *text;
-    for (*count = 0; **text >= '0' && **text <= '9' && *count <= SP_MAX_SHARDS; (*text)++)
-        *count = *count * 10 + (**text - '0');
-    return *text != start;
-}
-
-static sp_status read_shard(const sp_inputs *in, sp_sweep *sweep, sp_error *err)
-{
-    const char *text = sp_inputs_text(in, SP_SET_SHARD);
-    const char *at = text;
-    if (*text == '\0')
-        return SP_OK;
-    if (read_count(&at, &sweep->shard) && *at++ == '/' && read_count(&at, &sweep->n_shards) && *at == '\0' &&
-        sweep->shard < sweep->n_shards && sweep->n_shards <= SP_MAX_SHARDS)
-        return SP_OK;
-    return SP_REFUSE(err, "shard: must be K/N, with K from 0 to N - 1 and N up to %d, got \"%.*s\"",
-                     SP_MAX_SHARDS, SP_NUMBER_SIZE, text);
-}
 
 static sp_status read_goal(const sp_inputs *in, const sp_job *job, sp_goal *goal, sp_sweep *sweep,
                            sp_error *err)
@@ -66,13 +46,13 @@ sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_co
     sp_space space;
     sp_survey survey = {.space = &space, .goal = &goal, .purpose = SP_KEEP_ROWS, .control = *control};
     SP_TRY(read_goal(in, job, &goal, sweep, err));
-    SP_TRY(read_shard(in, sweep, err));
+    SP_TRY(sp_shard_of(in, &sweep->shard, &sweep->n_shards, err));
     SP_TRY(sp_choose_kernel(in, &survey.kernel, err));
     sp_status status = sp_space_build(in, job, &space, err);
     if (status == SP_OK) {
         survey.cards = space.cards.items;
         survey.n_cards = space.cards.count;
-        survey.part = (sp_part){(uint64_t)sweep->shard, sweep->n_shards > 0 ? (uint64_t)sweep->n_shards : 1};
+        survey.shard = (sp_part){(uint64_t)sweep->shard, sweep->n_shards > 0 ? (uint64_t)sweep->n_shards : 1};
         status = sweep_space(&survey, sweep, err);
     }
     sp_space_free(&space);

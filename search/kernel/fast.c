@@ -8,7 +8,7 @@
 
 #include "model/mesh/groups.h"
 #include "search/heap.h"
-#include "search/kernel/sides.h"
+#include "search/kernel/batch.h"
 
 struct sp_fast_kernel {
     const sp_lane_code *code;
@@ -19,10 +19,17 @@ struct sp_fast_kernel {
 
     const sp_region *region;
     double frame_buffer_bytes;
+    const sp_pair *pairs; /* the part of the region's pairs that is in hand */
+    int n_pairs;
+    unsigned has_batches; /* a bit for each mode */
     sp_option option;
+    sp_batch *batch; /* of the option's mode */
 
     /* Of the option's shape. */
     sp_basis basis;
+    int n_modes;
+    sp_batch *modes[SP_N_MODES / 2];
+    sp_side_memory floor; /* the least of any of those batches */
     sp_footprint footprint;
     bool has_exchange;
     sp_compute compute;
@@ -36,64 +43,64 @@ struct sp_fast_kernel {
 
     sp_lanes lanes;
     sp_sides sides;
+    sp_batch batches[SP_N_MODES];
+    double *memory_tables;
+    size_t table_capacity;
 };
 
 static sp_plan plan_of_lane(const sp_fast_kernel *kernel, int lane)
 {
-    return sp_region_plan(kernel->region, kernel->sides.pairs[lane], &kernel->option);
+    return sp_region_plan(kernel->region, kernel->batch->pairs[lane], &kernel->option);
 }
 
-static sp_state_mode mode_of(const sp_fast_kernel *kernel)
+static double peak_with(const sp_fast_kernel *kernel, const sp_side_memory *sides, int first_row, int n_rows)
 {
-    return (sp_state_mode){kernel->option.reshard, kernel->option.swap_optimizer,
-                           kernel->basis.n_micro_batches > 1};
+    const double held_bytes = sp_fullest_row(sides->rows + first_row, kernel->load_bytes + first_row, n_rows);
+    return sp_peak_bytes(kernel->job, held_bytes, kernel->frame_buffer_bytes, sides->buffer_bytes);
 }
 
-static double fullest_row(const double *sides, const double *load, int first, int end)
+/* The memory of a plan with such sides under the option's load. */
+static sp_price price_memory(const sp_fast_kernel *kernel, const sp_side_memory *sides)
 {
-    double bytes = sides[first] + load[first];
-    for (int row = first + 1; row < end; row++)
-        bytes = sp_max(bytes, sides[row] + load[row]);
-    return bytes;
-}
-
-/* The memory of a plan whose sides hold these rows. */
-static sp_price price_memory(const sp_fast_kernel *kernel, const double *rows, double side_buffer_bytes)
-{
-    const sp_sides *sides = &kernel->sides;
-    const double held_bytes = fullest_row(rows, kernel->load_bytes, 0, sides->n_hbm_rows);
+    const int n_hbm_rows = kernel->sides.n_hbm_rows;
     return (sp_price){
-        .peak_bytes = sp_peak_bytes(kernel->job, held_bytes, kernel->frame_buffer_bytes, side_buffer_bytes),
-        .host_bytes = fullest_row(rows, kernel->load_bytes, sides->n_hbm_rows, sides->n_memory_rows),
+        .peak_bytes = peak_with(kernel, sides, 0, n_hbm_rows),
+        .host_bytes = sp_fullest_row(sides->rows + n_hbm_rows, kernel->load_bytes + n_hbm_rows,
+                                     kernel->region->stages.count),
     };
+}
+
+/* Whether plans with that peak or more need only be counted. */
+static bool is_hopeless(const sp_fast_kernel *kernel, double peak_bytes)
+{
+    return -sp_margin_bytes(kernel->job, peak_bytes) > sp_harvest_slack_bytes(kernel->harvest);
 }
 
 static sp_fit_counts weigh_lanes(sp_fast_kernel *kernel)
 {
-    sp_sides *sides = &kernel->sides;
+    sp_batch *batch = kernel->batch;
+    sp_batch_fill_memory(batch, &kernel->sides);
     const sp_memory_task task = {
         .job = kernel->job,
-        .n_hbm_rows = sides->n_hbm_rows,
-        .n_rows = sides->n_memory_rows,
-        .sides = sp_sides_memory_table(sides, mode_of(kernel)),
+        .n_hbm_rows = kernel->sides.n_hbm_rows,
+        .n_rows = kernel->sides.n_memory_rows,
+        .sides = batch->memory_table,
         .load = kernel->load_bytes,
-        .side_buffers = sides->buffer_lanes,
+        .side_buffers = batch->buffer_bytes,
         .frame_buffer_bytes = kernel->frame_buffer_bytes,
     };
+    kernel->lanes.count = batch->count;
+    kernel->lanes.width = batch->width;
     return kernel->code->weigh(&task, &kernel->lanes);
-}
-
-static double excess_of(const sp_job *job, double peak_bytes, double host_bytes)
-{
-    return sp_excess_bytes(job, sp_margin_bytes(job, peak_bytes), host_bytes);
 }
 
 static void offer_near_misses(sp_fast_kernel *kernel)
 {
     const sp_lanes *lanes = &kernel->lanes;
     for (int i = 0; i < lanes->count; i++) {
-        const double excess_bytes = excess_of(kernel->job, lanes->peak_bytes[i], lanes->host_bytes[i]);
-        if (sp_harvest_may_be_closest(kernel->harvest, excess_bytes)) {
+        const double excess_bytes = sp_excess_bytes(
+            kernel->job, sp_margin_bytes(kernel->job, lanes->peak_bytes[i]), lanes->host_bytes[i]);
+        if (excess_bytes <= sp_harvest_slack_bytes(kernel->harvest)) {
             const sp_plan plan = plan_of_lane(kernel, i);
             sp_harvest_near_miss(kernel->harvest, &plan, excess_bytes);
         }
@@ -125,10 +132,11 @@ static double least_step_s(sp_fast_kernel *kernel)
 
 static void time_lanes(sp_fast_kernel *kernel, int n_live)
 {
+    sp_batch_fill_time(kernel->batch, &kernel->sides, &kernel->lanes);
     const sp_time_task task = {
         .n_stages = kernel->region->stages.count,
         .loads = kernel->loads,
-        .sides = sp_sides_time_table(&kernel->sides, &kernel->lanes),
+        .sides = kernel->batch->time_table,
         .schedule = sp_schedule_of(&kernel->region->frame, kernel->option.reshard),
         .n_micro_batches = kernel->basis.n_micro_batches,
         .swap_optimizer = kernel->option.swap_optimizer,
@@ -229,54 +237,77 @@ static void harvest_fitting(sp_fast_kernel *kernel, int n_fitting, bool weighed,
 
 static void run_option(sp_fast_kernel *kernel)
 {
-    const sp_job *job = kernel->job;
-    sp_sides *sides = &kernel->sides;
+    const sp_batch *batch = kernel->batch;
     sp_counts *counts = &kernel->harvest->counts;
-    const sp_envelope *envelope = sp_sides_envelope(sides, mode_of(kernel));
-    const sp_price least = price_memory(kernel, envelope->least, sides->least_buffer_bytes);
-    const bool may_be_closest =
-        sp_harvest_may_be_closest(kernel->harvest, excess_of(job, least.peak_bytes, least.host_bytes));
-    if (sp_margin_bytes(job, least.peak_bytes) < 0 && !may_be_closest) {
-        counts->over_hbm += (uint64_t)sides->n_pairs;
+    const sp_price least = price_memory(kernel, &batch->least);
+    if (is_hopeless(kernel, least.peak_bytes))
         return;
-    }
-    const sp_price most = price_memory(kernel, envelope->most, sides->most_buffer_bytes);
-    const bool all_fit = sp_fits(job, most.peak_bytes, most.host_bytes);
-    const sp_fit_counts fit = all_fit ? (sp_fit_counts){sides->n_pairs, 0} : weigh_lanes(kernel);
+    const sp_price most = price_memory(kernel, &batch->most);
+    const bool all_fit = sp_fits(kernel->job, most.peak_bytes, most.host_bytes);
+    const sp_fit_counts fit = all_fit ? (sp_fit_counts){batch->count, 0} : weigh_lanes(kernel);
     counts->fitting += (uint64_t)fit.fitting;
-    counts->over_hbm += (uint64_t)fit.over_hbm;
-    counts->over_host += (uint64_t)(sides->n_pairs - fit.fitting - fit.over_hbm);
+    counts->over_host += (uint64_t)(batch->count - fit.fitting - fit.over_hbm);
     if (fit.fitting > 0)
         harvest_fitting(kernel, fit.fitting, !all_fit, least);
-    else if (may_be_closest)
+    else if (sp_harvest_slack_bytes(kernel->harvest) > 0)
         offer_near_misses(kernel);
 }
 
 static void run_load(sp_fast_kernel *kernel)
 {
     const sp_region *region = kernel->region;
+    const int n_moments = kernel->sides.n_moments;
     for (int stage = 0; stage < region->stages.count; stage++) {
         sp_ledger ledger = {0};
         sp_load_ledger(kernel->job, &region->frame, &region->stages.items[stage], &kernel->option,
                        &kernel->footprint, kernel->basis.n_micro_batches, &ledger);
         sp_put_ledger(&kernel->sides, stage, &ledger, kernel->load_bytes);
+        if (is_hopeless(kernel, peak_with(kernel, &kernel->floor, stage * n_moments, n_moments)))
+            return;
     }
     kernel->has_loads = false;
-    for (int swap = 0; swap < region->swap_optimizer.count; swap++) {
-        kernel->option.swap_optimizer = region->swap_optimizer.values[swap];
-        for (int reshard = 0; reshard < region->reshard.count; reshard++) {
-            kernel->option.reshard = region->reshard.values[reshard];
-            run_option(kernel);
-        }
+    for (int i = 0; i < kernel->n_modes; i++) {
+        kernel->batch = kernel->modes[i];
+        const sp_state_mode mode = sp_mode_at(kernel->batch->mode);
+        kernel->option.reshard = mode.reshard;
+        kernel->option.swap_optimizer = mode.swap_optimizer;
+        run_option(kernel);
     }
 }
 
-/* Returns false when the sweep must stop. */
-static bool run_shape(sp_fast_kernel *kernel, const sp_option *shape)
+static void add_mode(sp_fast_kernel *kernel, int mode)
+{
+    const int n_rows = kernel->sides.n_memory_rows;
+    sp_batch *batch = &kernel->batches[mode];
+    if (!(kernel->has_batches >> mode & 1)) {
+        batch->memory_table = kernel->memory_tables + (ptrdiff_t)mode * n_rows * SP_MAX_LANES;
+        sp_batch_start(batch, &kernel->sides, kernel->pairs, kernel->n_pairs, mode,
+                       sp_harvest_slack_bytes(kernel->harvest));
+        kernel->has_batches |= 1U << mode;
+    }
+    if (batch->count == 0)
+        return;
+    sp_side_memory *floor = &kernel->floor;
+    const sp_side_memory *before = kernel->n_modes > 0 ? floor : &batch->least;
+    floor->buffer_bytes = sp_min(before->buffer_bytes, batch->least.buffer_bytes);
+    for (int row = 0; row < n_rows; row++)
+        floor->rows[row] = sp_min(before->rows[row], batch->least.rows[row]);
+    kernel->modes[kernel->n_modes++] = batch;
+}
+
+static void run_shape(sp_fast_kernel *kernel, const sp_option *shape)
 {
     const sp_job *job = kernel->job;
     const sp_region *region = kernel->region;
     const double n_micro_batches = sp_micro_batches(job, &region->frame, shape->micro_batch);
+    kernel->n_modes = 0;
+    for (int swap = 0; swap < region->swap_optimizer.count; swap++)
+        for (int reshard = 0; reshard < region->reshard.count; reshard++)
+            add_mode(kernel, sp_mode_index((sp_state_mode){region->reshard.values[reshard],
+                                                           region->swap_optimizer.values[swap],
+                                                           n_micro_batches > 1}));
+    if (kernel->n_modes == 0)
+        return;
     kernel->option = *shape;
     kernel->basis = (sp_basis){job, &region->frame, shape->micro_batch, n_micro_batches,
                                sp_tokens_per_step(job, &region->frame, shape->micro_batch, n_micro_batches)};
@@ -290,26 +321,44 @@ static bool run_shape(sp_fast_kernel *kernel, const sp_option *shape)
             run_load(kernel);
         }
     }
-    const uint64_t plans = sp_region_options(region) / region->shapes.count * (uint64_t)kernel->lanes.count;
-    return kernel->harvest->go_on(kernel->harvest->context, plans);
+}
+
+static bool start_region(sp_fast_kernel *kernel, const sp_region *region)
+{
+    kernel->region = region;
+    kernel->frame_buffer_bytes = sp_frame_buffer_bytes(kernel->job, &region->frame);
+    if (!sp_sides_start_region(&kernel->sides, kernel->job, region))
+        return false;
+    const size_t needed = (size_t)SP_N_MODES * SP_MAX_LANES * (size_t)kernel->sides.n_memory_rows;
+    double *tables = sp_grow(kernel->memory_tables, &kernel->table_capacity, needed, sizeof *tables);
+    if (tables)
+        kernel->memory_tables = tables;
+    return tables != NULL;
 }
 
 void sp_fast_kernel_run(sp_fast_kernel *kernel, const sp_region *region)
 {
-    kernel->region = region;
-    kernel->frame_buffer_bytes = sp_frame_buffer_bytes(kernel->job, &region->frame);
-    if (!sp_sides_start_region(&kernel->sides, kernel->job, region)) {
-        kernel->harvest->out_of_memory = true;
+    sp_harvest *harvest = kernel->harvest;
+    if (!start_region(kernel, region)) {
+        harvest->out_of_memory = true;
         return;
     }
+    const uint64_t options_per_shape = sp_region_options(region) / region->shapes.count;
     for (size_t first = 0; first < region->n_pairs; first += SP_MAX_LANES) {
         const size_t left = region->n_pairs - first;
-        kernel->lanes.count = left < SP_MAX_LANES ? (int)left : SP_MAX_LANES;
-        sp_sides_start_batch(&kernel->sides, region->pairs + first, kernel->lanes.count);
-        kernel->lanes.width = kernel->sides.width;
-        for (size_t i = 0; i < region->shapes.count; i++)
-            if (!run_shape(kernel, &region->shapes.items[i]))
+        kernel->pairs = region->pairs + first;
+        kernel->n_pairs = left < SP_MAX_LANES ? (int)left : SP_MAX_LANES;
+        kernel->has_batches = 0;
+        const uint64_t plans = options_per_shape * (uint64_t)kernel->n_pairs;
+        for (size_t i = 0; i < region->shapes.count; i++) {
+            /* Whatever is not found to fit in HBM does not. */
+            const uint64_t within_hbm = harvest->counts.fitting + harvest->counts.over_host;
+            run_shape(kernel, &region->shapes.items[i]);
+            harvest->counts.over_hbm +=
+                plans - (harvest->counts.fitting + harvest->counts.over_host - within_hbm);
+            if (!harvest->go_on(harvest->context, plans))
                 return;
+        }
     }
 }
 
@@ -338,7 +387,9 @@ sp_fast_kernel *sp_fast_kernel_new(const sp_lane_code *code, sp_harvest *harvest
 
 void sp_fast_kernel_free(sp_fast_kernel *kernel)
 {
-    if (kernel)
-        sp_sides_free(&kernel->sides);
+    if (!kernel)
+        return;
+    sp_sides_free(&kernel->sides);
+    sp_free(kernel->memory_tables);
     sp_free(kernel);
 }

@@ -2,7 +2,7 @@
 
 void sp_harvest_near_miss(sp_harvest *harvest, const sp_plan *plan, double excess_bytes)
 {
-    if (!sp_harvest_may_be_closest(harvest, excess_bytes))
+    if (excess_bytes > sp_harvest_slack_bytes(harvest))
         return;
     if (harvest->has_closest && excess_bytes == harvest->closest_excess_bytes &&
         sp_plan_compare(plan, &harvest->closest) > 0)

@@ -30,11 +30,13 @@ SP_INLINE double sp_excess_bytes(const sp_job *job, double margin_bytes, double 
     return sp_max(-margin_bytes, 0) + sp_max(host_bytes - job->cluster.host_bytes, 0);
 }
 
-/* Whether a plan that far from fitting could be the closest. That only matters while nothing fits. */
-SP_INLINE bool sp_harvest_may_be_closest(const sp_harvest *harvest, double excess_bytes)
+/* A plan that is further than this from fitting cannot be the closest, which only matters while nothing fits.
+ */
+SP_INLINE double sp_harvest_slack_bytes(const sp_harvest *harvest)
 {
-    return harvest->counts.fitting == 0 && !harvest->counts_only &&
-           (!harvest->has_closest || excess_bytes <= harvest->closest_excess_bytes);
+    if (harvest->counts.fitting > 0 || harvest->counts_only)
+        return 0;
+    return harvest->has_closest ? harvest->closest_excess_bytes : INFINITY;
 }
 
 void sp_harvest_near_miss(sp_harvest *harvest, const sp_plan *plan, double excess_bytes);

@@ -20,18 +20,20 @@ SP_INLINE int count_ones(const double *flags, const sp_lanes *lanes)
     return (int)(((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7])));
 }
 
-/* The greatest of some rows, each with its load added as sp_held_bytes adds it. */
+/* The greatest of some rows, each with its load added as sp_held_bytes adds it. A block of lanes stays in
+ * registers while the rows go by. */
 SP_INLINE void fullest(const sp_memory_task *task, int first, int end, const sp_lanes *lanes, double *bytes)
 {
-    const double *sides = row_of(task->sides, first, lanes);
-    double load = task->load[first];
-    EACH_LANE (i, lanes)
-        bytes[i] = sides[i] + load;
-    for (int row = first + 1; row < end; row++) {
-        sides = row_of(task->sides, row, lanes);
-        load = task->load[row];
-        EACH_LANE (i, lanes)
-            bytes[i] = sp_max(bytes[i], sides[i] + load);
+    for (int block = 0; block < lanes->width; block += SP_LANE_BLOCK) {
+        double most[SP_LANE_BLOCK] = {0};
+        for (int row = first; row < end; row++) {
+            const double *sides = row_of(task->sides, row, lanes) + block;
+#pragma omp simd
+            for (int i = 0; i < SP_LANE_BLOCK; i++)
+                most[i] = sp_max(most[i], sides[i] + task->load[row]);
+        }
+        for (int i = 0; i < SP_LANE_BLOCK; i++)
+            bytes[block + i] = most[i];
     }
 }
 

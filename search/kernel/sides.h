@@ -1,51 +1,54 @@
-/* What the two sides of a region cost. Each figure is worked out when it is first needed, once for its
- * degree, and then laid out as lanes for a batch of pairs. */
+/* A cache of what one side costs at one shard degree. Each figure is worked out when it is first needed. No
+ * side reads cp, and the sheet's dense side does not read ep, so frames that differ only there share them. */
 #ifndef SP_SEARCH_KERNEL_SIDES_H
 #define SP_SEARCH_KERNEL_SIDES_H
 
 #include "search/kernel/lanes.h"
 #include "search/space/region.h"
 
-enum { SP_N_MODES = 8 }; /* values of sp_state_mode */
+enum {
+    SP_N_MODES = 8, /* values of sp_state_mode */
+    SP_CACHED_SIDES = 4 * SP_MAX_DIVISORS,
+    SP_SIDE_SLOT_BITS = 12
+};
 
-/* The least and the greatest that any pair of a batch has, row by row. */
 typedef struct {
-    double least[SP_MAX_MEMORY_ROWS], most[SP_MAX_MEMORY_ROWS];
-} sp_envelope;
+    sp_side side;
+    int ep, degree;
+    double buffer_bytes;
+    unsigned has_ledgers; /* a bit for each mode */
+    double *ledgers;      /* the rows of each mode in turn */
+    bool has_seconds;
+    double seconds[SP_MAX_TIME_ROWS];
+} sp_side_cost;
 
-/* Starts as all zeros. Flags of modes are bit sets. */
+/* Starts as all zeros. */
 typedef struct {
     const sp_job *job;
     const sp_region *region;
     int n_moments, n_hbm_rows, n_memory_rows, n_time_rows;
+    sp_side_cost *of_degree[SP_N_SIDES][SP_MAX_DIVISORS]; /* as the region lists them */
 
-    /* For the region: a run of rows for each degree. */
-    unsigned has_ledgers;
+    sp_frame frame; /* that of all the cached sides, but for cp and ep */
+    int count;
+    uint16_t slots[1 << SP_SIDE_SLOT_BITS]; /* a hash table of indices into `costs`, from 1 */
+    sp_side_cost costs[SP_CACHED_SIDES];
     double *ledgers;
     size_t ledger_capacity;
-    double buffer_bytes[SP_N_SIDES][SP_MAX_DIVISORS];
-    bool has_seconds[SP_N_SIDES][SP_MAX_DIVISORS];
-    double seconds[SP_N_SIDES][SP_MAX_DIVISORS][SP_MAX_TIME_ROWS];
-
-    /* For the batch. */
-    const sp_pair *pairs;
-    int n_pairs, width;
-    int first[SP_N_SIDES], last[SP_N_SIDES]; /* its degrees lie between these */
-    double least_buffer_bytes, most_buffer_bytes;
-    unsigned has_envelope, has_memory_table;
-    sp_envelope envelopes[SP_N_MODES];
-    double *memory_tables;
-    size_t table_capacity;
-    double buffer_lanes[SP_MAX_LANES];
-    bool lane_has_seconds[SP_MAX_LANES];
-    double time_table[SP_MAX_TIME_ROWS * SP_MAX_LANES];
 } sp_sides;
 
 /* Returns false when out of memory. The region is borrowed until the next call. */
 bool sp_sides_start_region(sp_sides *sides, const sp_job *job, const sp_region *region);
 
-/* Takes up to SP_MAX_LANES of the region's pairs. */
-void sp_sides_start_batch(sp_sides *sides, const sp_pair *pairs, int n_pairs);
+SP_INLINE int sp_mode_index(sp_state_mode mode)
+{
+    return mode.reshard + 2 * mode.swap_optimizer + 4 * mode.accumulates;
+}
+
+SP_INLINE sp_state_mode sp_mode_at(int index)
+{
+    return (sp_state_mode){index & 1, index & 2, index & 4};
+}
 
 /* Writes a stage's ledger into its rows of a memory column. */
 SP_INLINE void sp_put_ledger(const sp_sides *sides, int stage, const sp_ledger *ledger, double *rows)
@@ -55,13 +58,24 @@ SP_INLINE void sp_put_ledger(const sp_sides *sides, int stage, const sp_ledger *
     rows[sides->n_hbm_rows + stage] = ledger->host_bytes;
 }
 
-const sp_envelope *sp_sides_envelope(sp_sides *sides, sp_state_mode mode);
+void sp_fill_side_ledgers(const sp_sides *sides, sp_side_cost *cost, int mode);
+void sp_fill_side_seconds(const sp_sides *sides, sp_side_cost *cost);
 
-/* Also fills buffer_lanes. The mode's envelope comes first. */
-const double *sp_sides_memory_table(sp_sides *sides, sp_state_mode mode);
+/* A column of a memory table. */
+SP_INLINE const double *sp_side_bytes(const sp_sides *sides, sp_side_cost *cost, int mode)
+{
+    if (!(cost->has_ledgers >> mode & 1))
+        sp_fill_side_ledgers(sides, cost, mode);
+    return cost->ledgers + (ptrdiff_t)mode * sides->n_memory_rows;
+}
 
-/* Right for the live lanes; the others hold finite leftovers. */
-const double *sp_sides_time_table(sp_sides *sides, const sp_lanes *lanes);
+/* A column of a time table. */
+SP_INLINE const double *sp_side_seconds(const sp_sides *sides, sp_side_cost *cost)
+{
+    if (!cost->has_seconds)
+        sp_fill_side_seconds(sides, cost);
+    return cost->seconds;
+}
 
 void sp_sides_free(sp_sides *sides);
 

@@ -8,23 +8,26 @@
 
 #include <stdint.h>
 
-/* Frames are dealt evenly into `count` parts, at most 2^32. Cutting each of N parts into J gives the parts
- * K x J to K x J + J - 1 of N x J, so a shard is the same however its threads divide it. */
+/* One of `count` parts, at most 2^32. */
 typedef struct {
     uint64_t index, count;
 } sp_part;
 
 typedef struct {
     const sp_space *space;
-    sp_part part;
+    sp_part shard;
     int cards;
     sp_divisors divisors, tp, pp, cp, ep;
-    int at_ep, at_cp, at_tp, at_chunks, at_pp, at_zero1;
+    int n_zero1s;
+    int at_cp, at_ep, at_tp, at_zero1, at_chunks, at_pp;
+    uint64_t left; /* frames of the slice, valid or not */
     uint32_t dealt;
 } sp_frame_walk;
 
-/* Over all the parts of a card count, each rejected degree and frame is counted once. */
-void sp_frames_start(sp_frame_walk *walk, const sp_space *space, int cards, sp_part part,
+/* Frames are dealt to shards like cards, so that shards get equal work. A slice is a run of consecutive
+ * frames, which share cached costs. Over all shards and slices, each rejected degree and frame is counted
+ * once. */
+void sp_frames_start(sp_frame_walk *walk, const sp_space *space, int cards, sp_part shard, sp_part slice,
                      uint64_t rejected[SP_N_VERDICTS]);
 
 /* Returns false after the last one. */

@@ -1,0 +1,138 @@
+#include "search/kernel/batch.h"
+
+#include "model/mesh/groups.h"
+
+#include <string.h>
+
+/* The degrees of one side that a batch may use, and bounds on their memory. */
+typedef struct {
+    sp_side side;
+    int first, last;
+    sp_side_memory least, most;
+} degree_run;
+
+static void bound_run(degree_run *run, const sp_sides *sides, int mode)
+{
+    const int n_rows = sides->n_memory_rows;
+    double *restrict least = run->least.rows;
+    double *restrict most = run->most.rows;
+    run->least.buffer_bytes = INFINITY;
+    run->most.buffer_bytes = 0;
+    for (int row = 0; row < n_rows; row++) {
+        least[row] = INFINITY;
+        most[row] = -INFINITY;
+    }
+    for (int i = run->first; i <= run->last; i++) {
+        sp_side_cost *cost = sides->of_degree[run->side][i];
+        const double *bytes = sp_side_bytes(sides, cost, mode);
+        run->least.buffer_bytes = sp_min(run->least.buffer_bytes, cost->buffer_bytes);
+        run->most.buffer_bytes = sp_max(run->most.buffer_bytes, cost->buffer_bytes);
+#pragma omp simd
+        for (int row = 0; row < n_rows; row++) {
+            least[row] = sp_min(least[row], bytes[row]);
+            most[row] = sp_max(most[row], bytes[row]);
+        }
+    }
+}
+
+/* Drops the lowest degrees while they overfill the card even with the other side at its least and no load,
+ * which is never negative. Returns whether it dropped any. */
+static bool drop_hopeless(degree_run *run, const degree_run *other, const sp_sides *sides, int mode,
+                          double slack_bytes)
+{
+    const sp_job *job = sides->job;
+    const double frame_buffer_bytes = sp_frame_buffer_bytes(job, &sides->region->frame);
+    const int first = run->first;
+    for (; run->first <= run->last; run->first++) {
+        sp_side_cost *cost = sides->of_degree[run->side][run->first];
+        const double held_bytes =
+            sp_fullest_row(sp_side_bytes(sides, cost, mode), other->least.rows, sides->n_hbm_rows);
+        const double peak_bytes = sp_peak_bytes(job, held_bytes, frame_buffer_bytes,
+                                                cost->buffer_bytes + other->least.buffer_bytes);
+        if (-sp_margin_bytes(job, peak_bytes) <= slack_bytes)
+            break;
+    }
+    return run->first > first;
+}
+
+static void add_bounds(const sp_side_memory *dense, const sp_side_memory *expert, int n_rows,
+                       sp_side_memory *sum)
+{
+    sum->buffer_bytes = dense->buffer_bytes + expert->buffer_bytes;
+    for (int row = 0; row < n_rows; row++)
+        sum->rows[row] = dense->rows[row] + expert->rows[row];
+}
+
+static void start_run(degree_run *run, sp_side side, int first, int last)
+{
+    run->side = side;
+    run->first = first;
+    run->last = last;
+}
+
+void sp_batch_start(sp_batch *batch, const sp_sides *sides, const sp_pair *pairs, int n_pairs, int mode,
+                    double slack_bytes)
+{
+    batch->mode = mode;
+    batch->count = 0;
+    degree_run dense, expert;
+    start_run(&dense, SP_DENSE_SIDE, 0, sides->region->degrees[SP_DENSE_SIDE].count - 1);
+    start_run(&expert, SP_EXPERT_SIDE, pairs[n_pairs - 1].at[SP_EXPERT_SIDE], pairs[0].at[SP_EXPERT_SIDE]);
+    bound_run(&dense, sides, mode);
+    drop_hopeless(&expert, &dense, sides, mode, slack_bytes);
+    if (expert.first > expert.last)
+        return;
+    bound_run(&expert, sides, mode);
+    if (drop_hopeless(&dense, &expert, sides, mode, slack_bytes))
+        bound_run(&dense, sides, mode);
+
+    int count = 0;
+    for (int i = 0; i < n_pairs && pairs[i].at[SP_EXPERT_SIDE] >= expert.first; i++) {
+        batch->pairs[count] = pairs[i];
+        count += pairs[i].at[SP_DENSE_SIDE] >= dense.first;
+    }
+    batch->count = count;
+    batch->width = (count + SP_LANE_BLOCK - 1) / SP_LANE_BLOCK * SP_LANE_BLOCK;
+    batch->has_memory_table = false;
+    memset(batch->has_seconds, 0, (size_t)count);
+    add_bounds(&dense.least, &expert.least, sides->n_memory_rows, &batch->least);
+    add_bounds(&dense.most, &expert.most, sides->n_memory_rows, &batch->most);
+}
+
+static sp_side_cost *cost_of(const sp_sides *sides, sp_pair pair, sp_side side)
+{
+    return sides->of_degree[side][pair.at[side]];
+}
+
+static void put_lane(const double *dense, const double *expert, int n_rows, ptrdiff_t width, double *lane)
+{
+    for (int row = 0; row < n_rows; row++)
+        lane[row * width] = dense[row] + expert[row];
+}
+
+void sp_batch_fill_memory(sp_batch *batch, const sp_sides *sides)
+{
+    if (batch->has_memory_table)
+        return;
+    for (int i = 0; i < batch->width; i++) {
+        const sp_pair pair = batch->pairs[i < batch->count ? i : 0];
+        sp_side_cost *dense = cost_of(sides, pair, SP_DENSE_SIDE);
+        sp_side_cost *expert = cost_of(sides, pair, SP_EXPERT_SIDE);
+        batch->buffer_bytes[i] = dense->buffer_bytes + expert->buffer_bytes;
+        put_lane(sp_side_bytes(sides, dense, batch->mode), sp_side_bytes(sides, expert, batch->mode),
+                 sides->n_memory_rows, batch->width, batch->memory_table + i);
+    }
+    batch->has_memory_table = true;
+}
+
+void sp_batch_fill_time(sp_batch *batch, const sp_sides *sides, const sp_lanes *lanes)
+{
+    for (int i = 0; i < batch->count; i++) {
+        if (batch->has_seconds[i] || lanes->live[i] == 0)
+            continue;
+        put_lane(sp_side_seconds(sides, cost_of(sides, batch->pairs[i], SP_DENSE_SIDE)),
+                 sp_side_seconds(sides, cost_of(sides, batch->pairs[i], SP_EXPERT_SIDE)), sides->n_time_rows,
+                 batch->width, batch->time_table + i);
+        batch->has_seconds[i] = true;
+    }
+}

@@ -1,0 +1,49 @@
+/* Some pairs of a region under one mode, laid out as lanes. */
+#ifndef SP_SEARCH_KERNEL_BATCH_H
+#define SP_SEARCH_KERNEL_BATCH_H
+
+#include "search/kernel/sides.h"
+
+/* The sides' share of a plan's memory, or a bound on it. */
+typedef struct {
+    double rows[SP_MAX_MEMORY_ROWS];
+    double buffer_bytes;
+} sp_side_memory;
+
+typedef struct {
+    int mode;
+    int count, width; /* of its lanes */
+    sp_pair pairs[SP_MAX_LANES];
+    sp_side_memory least, most; /* of any lane, row by row */
+
+    bool has_memory_table;
+    double *memory_table; /* room for SP_MAX_LANES of each row, lent by the caller */
+    double buffer_bytes[SP_MAX_LANES];
+    bool has_seconds[SP_MAX_LANES];
+    double time_table[SP_MAX_TIME_ROWS * SP_MAX_LANES];
+} sp_batch;
+
+/* Takes up to SP_MAX_LANES of the region's pairs. Those that lack more than `slack_bytes` of HBM under any
+ * load may get no lane. */
+void sp_batch_start(sp_batch *batch, const sp_sides *sides, const sp_pair *pairs, int n_pairs, int mode,
+                    double slack_bytes);
+
+/* Fills memory_table and buffer_bytes, unless they are filled. */
+void sp_batch_fill_memory(sp_batch *batch, const sp_sides *sides);
+
+/* Makes time_table right for the live lanes. The others hold finite leftovers. */
+void sp_batch_fill_time(sp_batch *batch, const sp_sides *sides, const sp_lanes *lanes);
+
+/* The greatest sum of a side's row and the load's, as sp_held_bytes adds them. */
+SP_INLINE double sp_fullest_row(const double *side_rows, const double *load_rows, int count)
+{
+    double even = 0;
+    double odd = count % 2 != 0 ? side_rows[count - 1] + load_rows[count - 1] : 0;
+    for (int row = 0; row + 1 < count; row += 2) {
+        even = sp_max(even, side_rows[row] + load_rows[row]);
+        odd = sp_max(odd, side_rows[row + 1] + load_rows[row + 1]);
+    }
+    return sp_max(even, odd);
+}
+
+#endif
