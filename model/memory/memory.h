@@ -80,7 +80,8 @@ typedef struct {
     bool accumulates; /* the step has more than one micro-batch */
 } sp_state_mode;
 
-/* Weights, gradients, optimizer state and their gathered copies, for one side sharded `degree` ways. */
+/* Weights, gradients, optimizer state and their gathered copies, for one side sharded `degree` ways. Does not
+ * read frame->cp, nor frame->ep for the sheet's dense side: a search shares it across those. */
 void sp_side_ledger(const sp_job *job, const sp_frame *frame, const sp_stage *stage, sp_side side, int degree,
                     sp_state_mode mode, sp_ledger *ledger);
 

@@ -79,6 +79,7 @@ typedef struct {
     double gather_s[SP_N_UNITS], scatter_s[SP_N_UNITS], allreduce_s[SP_N_UNITS];
 } sp_traffic;
 
+/* This and sp_update_of read no more of the frame than sp_side_ledger may. */
 void sp_traffic_of(const sp_job *job, const sp_frame *frame, sp_side side, int degree, sp_traffic *traffic);
 
 /* One side's optimizer step on one stage. */

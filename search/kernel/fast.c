@@ -313,13 +313,12 @@ static void run_shape(sp_fast_kernel *kernel, const sp_option *shape)
                                sp_tokens_per_step(job, &region->frame, shape->micro_batch, n_micro_batches)};
     sp_footprint_of(job, &region->frame, shape, &kernel->footprint);
     kernel->has_exchange = false;
-    for (size_t i = 0; i < region->recomputes.count; i++) {
-        kernel->option.recompute = region->recomputes.items[i].recompute;
-        kernel->option.recompute_layers = region->recomputes.items[i].recompute_layers;
-        for (int swap = 0; swap < region->swap_activation.count; swap++) {
-            kernel->option.swap_activation = region->swap_activation.values[swap];
-            run_load(kernel);
-        }
+    for (size_t i = 0; i < region->loads.count; i++) {
+        const sp_option *load = &region->loads.items[i];
+        kernel->option.recompute = load->recompute;
+        kernel->option.recompute_layers = load->recompute_layers;
+        kernel->option.swap_activation = load->swap_activation;
+        run_load(kernel);
     }
 }
 

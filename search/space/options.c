@@ -18,10 +18,8 @@ static bool is_valid(const listing *list, sp_dim dim, const sp_option *option)
     return verdict == SP_VALID;
 }
 
-static bool add_if_valid(const listing *list, sp_dim dim, const sp_option *option, sp_option_list *to)
+static bool add(sp_option_list *to, const sp_option *option)
 {
-    if (!is_valid(list, dim, option))
-        return true;
     sp_option *items = sp_grow(to->items, &to->capacity, to->count + 1, sizeof *items);
     if (!items)
         return false;
@@ -48,10 +46,25 @@ static bool list_shapes(const listing *list)
             shape.micro_batch = dims[SP_DIM_MICRO_BATCH].items[batch];
             for (int chunks = 0; chunks < dims[SP_DIM_LOSS_CHUNKS].count; chunks++) {
                 shape.loss_chunks = dims[SP_DIM_LOSS_CHUNKS].items[chunks];
-                if (!add_if_valid(list, SP_DIM_LOSS_CHUNKS, &shape, &list->region->shapes))
+                if (is_valid(list, SP_DIM_LOSS_CHUNKS, &shape) && !add(&list->region->shapes, &shape))
                     return false;
             }
         }
+    }
+    return true;
+}
+
+/* A trainer may have recompute and swap_activation only apart, so they are checked together. */
+static bool add_loads(const listing *list, sp_dim dim, sp_option option)
+{
+    const sp_values *swaps = &list->space->dims[SP_DIM_SWAP_ACTIVATION];
+    if (!is_valid(list, dim, &option))
+        return true;
+    for (int i = 0; i < swaps->count; i++) {
+        option.swap_activation = swaps->items[i] != 0;
+        const bool valid = !option.swap_activation || is_valid(list, SP_DIM_SWAP_ACTIVATION, &option);
+        if (valid && !add(&list->region->loads, &option))
+            return false;
     }
     return true;
 }
@@ -65,7 +78,7 @@ static bool list_full_recomputes(const listing *list, sp_option option)
     for (int i = 0; option.recompute_layers != SP_ALL && (layers->open || i < layers->count); i++) {
         const int count = layers->open ? i + 1 : layers->items[i];
         option.recompute_layers = count < most ? count : SP_ALL;
-        if (count > 0 && !add_if_valid(list, SP_DIM_RECOMPUTE_LAYERS, &option, &list->region->recomputes))
+        if (count > 0 && !add_loads(list, SP_DIM_RECOMPUTE_LAYERS, option))
             return false;
     }
     return true;
@@ -82,7 +95,7 @@ static bool list_recomputes(const listing *list, sp_option option)
         wanted[SP_RECOMPUTE_NONE] = true; /* full recompute of no layer */
     for (int kind = SP_RECOMPUTE_NONE; kind < SP_RECOMPUTE_FULL; kind++) {
         option.recompute = (sp_recompute)kind;
-        if (wanted[kind] && !add_if_valid(list, SP_DIM_RECOMPUTE, &option, &list->region->recomputes))
+        if (wanted[kind] && !add_loads(list, SP_DIM_RECOMPUTE, option))
             return false;
     }
     return !wanted[SP_RECOMPUTE_FULL] || list_full_recomputes(list, option);
@@ -103,34 +116,18 @@ static sp_flags list_flags(const listing *list, sp_dim dim, const sp_values *val
     return flags;
 }
 
-/* A region is a product of its lists, so a swap that excludes full recompute cannot be one value of two. It
- * saves little without that recompute, and is tried only when it is the one value asked for. */
-static void settle_exclusive_swap(const listing *list, sp_option *plain)
-{
-    sp_flags *swap = &list->region->swap_activation;
-    if (!(list->space->job->framework->rules & SP_RULE_SWAP_OR_RECOMPUTE) || swap->count == 0)
-        return;
-    if (swap->count == 2) {
-        *swap = (sp_flags){1, {false}};
-        list->rejected[SP_REJECT_COMBINATION] += !list->space->dims[SP_DIM_SWAP_ACTIVATION].open;
-    }
-    plain->swap_activation = swap->values[0];
-}
-
 bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected[SP_N_VERDICTS])
 {
     listing list = {region, space, NULL};
     list.rejected = rejected;
     region->shapes.count = 0;
-    region->recomputes.count = 0;
+    region->loads.count = 0;
     if (!list_shapes(&list))
         return false;
     if (region->shapes.count == 0)
         return true;
     sp_option plain = region->shapes.items[0];
     const sp_values *dims = space->dims;
-    region->swap_activation = list_flags(&list, SP_DIM_SWAP_ACTIVATION, &dims[SP_DIM_SWAP_ACTIVATION], &plain,
-                                         &plain.swap_activation);
     region->swap_optimizer =
         list_flags(&list, SP_DIM_SWAP_OPTIMIZER, &dims[SP_DIM_SWAP_OPTIMIZER], &plain, &plain.swap_optimizer);
     /* ZeRO-1 has nothing to reshard, so both values would be one plan. */
@@ -140,6 +137,5 @@ bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected
     if (reshards->count == 0 || (reshards->count == 2 && region->frame.zero1))
         reshards = &only_usual;
     region->reshard = list_flags(&list, SP_DIM_RESHARD, reshards, &plain, &plain.reshard);
-    settle_exclusive_swap(&list, &plain);
     return list_recomputes(&list, plain);
 }

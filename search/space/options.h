@@ -4,7 +4,7 @@
 
 #include "search/space/region.h"
 
-/* Sets the shapes, recomputes and flags of a region that has its frame and stages. Returns false when out of
+/* Sets the shapes, loads and flags of a region that has its frame and stages. Returns false when out of
  * memory. */
 bool sp_list_options(sp_region *region, const sp_space *space, uint64_t rejected[SP_N_VERDICTS]);
 

@@ -80,8 +80,8 @@ bool sp_region_fill(sp_region *region, const sp_space *space, const sp_frame *fr
 
 uint64_t sp_region_options(const sp_region *region)
 {
-    const int flags = region->swap_activation.count * region->swap_optimizer.count * region->reshard.count;
-    return (uint64_t)region->shapes.count * region->recomputes.count * (uint64_t)flags;
+    const int flags = region->swap_optimizer.count * region->reshard.count;
+    return (uint64_t)region->shapes.count * region->loads.count * (uint64_t)flags;
 }
 
 static bool take_flag(const sp_flags *flags, uint64_t *index)
@@ -97,9 +97,9 @@ sp_option sp_region_option(const sp_region *region, uint64_t index)
     index /= region->shapes.count;
     option.reshard = take_flag(&region->reshard, &index);
     option.swap_optimizer = take_flag(&region->swap_optimizer, &index);
-    option.swap_activation = take_flag(&region->swap_activation, &index);
-    option.recompute = region->recomputes.items[index].recompute;
-    option.recompute_layers = region->recomputes.items[index].recompute_layers;
+    option.swap_activation = region->loads.items[index].swap_activation;
+    option.recompute = region->loads.items[index].recompute;
+    option.recompute_layers = region->loads.items[index].recompute_layers;
     return option;
 }
 
@@ -107,5 +107,5 @@ void sp_region_free(sp_region *region)
 {
     sp_free(region->pairs);
     sp_free(region->shapes.items);
-    sp_free(region->recomputes.items);
+    sp_free(region->loads.items);
 }

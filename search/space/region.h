@@ -1,5 +1,5 @@
 /* The valid plans of one frame. They are a product: any pair of shard degrees with any option, and an option
- * is any shape with any recompute, swaps and resharding. Each factor is therefore checked once. */
+ * is any shape with any load, swap_optimizer and reshard. Each factor is therefore checked once. */
 #ifndef SP_SEARCH_SPACE_REGION_H
 #define SP_SEARCH_SPACE_REGION_H
 
@@ -32,9 +32,9 @@ typedef struct {
     sp_divisors degrees[SP_N_SIDES];
     sp_pair *pairs; /* by expert degree, then by dense degree, both falling */
     size_t n_pairs, pair_capacity;
-    sp_option_list shapes;     /* these give micro_batch, loss_chunks, cp_style and dispatcher */
-    sp_option_list recomputes; /* and these recompute and recompute_layers */
-    sp_flags swap_activation, swap_optimizer, reshard;
+    sp_option_list shapes; /* these give micro_batch, loss_chunks, cp_style and dispatcher */
+    sp_option_list loads;  /* and these recompute, recompute_layers and swap_activation */
+    sp_flags swap_optimizer, reshard;
 } sp_region;
 
 /* Fills the region with a valid frame's plans, of which there may be none, and counts each value that a rule
