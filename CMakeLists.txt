@@ -36,6 +36,7 @@ include(GNUInstallDirs)
 add_subdirectory(model)
 add_subdirectory(search)
 add_subdirectory(engine)
+add_subdirectory(web)
 include(cmake/package.cmake)
 
 if(BUILD_TESTING)

@@ -16,7 +16,7 @@ target_link_libraries(sp_engine PUBLIC sp_search PkgConfig::CJSON PRIVATE ${CSV_
                       OpenMP::OpenMP_C)
 
 add_executable(shardplan ${cli_sources})
-target_link_libraries(shardplan PRIVATE sp_engine)
+target_link_libraries(shardplan PRIVATE sp_engine sp_web)
 install(TARGETS shardplan)
 
 add_subdirectory(api)

@@ -9,5 +9,7 @@ add_custom_command(OUTPUT ${preset_tables}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${preset_tables} -P ${CMAKE_CURRENT_SOURCE_DIR}/presets/embed.cmake
   DEPENDS ${presets} presets/embed.cmake
   COMMENT "Embedding the presets" VERBATIM)
+add_custom_target(sp_presets DEPENDS ${preset_tables})
+add_dependencies(sp_model sp_presets)
 target_sources(sp_model PRIVATE ${preset_tables})
 target_include_directories(sp_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,31 @@
+/* Writing HTML in which a user's text stays text. */
+#ifndef SP_ENGINE_REPORT_HTML_H
+#define SP_ENGINE_REPORT_HTML_H
+
+#include "engine/view/phrases.h"
+#include "engine/view/text.h"
+
+typedef struct {
+    sp_sink *sink;
+    sp_lang lang;
+} sp_html;
+
+/* The format is markup. It takes %s, which is always escaped, %d, %.Nf and %%. */
+void sp_html_put(const sp_html *html, const char *format, ...) SP_PRINTF(2, 3);
+
+/* A label in the page's language: SP_SAY(html, FITS). */
+#define SP_SAY(html, id) sp_label((html)->lang, SP_LABEL_##id)
+
+/* "Peak, GiB". */
+sp_phrase sp_column_heading(sp_lang lang, sp_column_id column);
+
+/* "+3.2%" or "-0.4%", for a change from `before` to `after`. */
+sp_phrase sp_gain_phrase(double before, double after);
+
+/* Whether the plan fits, as a word in a colour. */
+void sp_html_verdict(const sp_html *html, const sp_estimate *estimate);
+
+/* A list of the notes of one kind, under its heading; nothing if there are none. */
+void sp_html_notes(const sp_html *html, const sp_notes *notes, sp_note_kind kind);
+
+#endif

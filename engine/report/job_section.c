@@ -1,0 +1,170 @@
+#include "engine/report/job_section.h"
+
+#include "engine/report/changes.h"
+#include "engine/report/document.h"
+#include "engine/report/front_chart.h"
+#include "engine/report/outlook.h"
+#include "engine/report/plan_panel.h"
+#include "engine/report/tables.h"
+#include "engine/result/no_fit.h"
+
+static void write_heading(const sp_html *html, const sp_reported_job *job)
+{
+    const sp_inputs *in = &job->result->inputs;
+    const sp_job *built = &job->result->job;
+    char precision[SP_VALUE_TEXT_SIZE];
+    sp_inputs_write(in, SP_SET_PRECISION, precision);
+    sp_html_put(html, "<article class=\"job\" id=\"job-%d\"><h2>%s</h2>\n", job->section, job->entry->name);
+    sp_html_put(html, "<p class=\"subject\">%s<br>%s \u00B7 %s %s \u00B7 %s \u00B7 %s %s</p>\n",
+                sp_model_phrase(html->lang, in, built).text, sp_inputs_text(in, SP_SET_CLUSTER),
+                SP_SAY(html, SEQUENCE), sp_grouped(built->seq_len, 0).text, precision, SP_SAY(html, FRAMEWORK),
+                built->framework->name);
+}
+
+static void write_plan_link(const sp_html *html, const sp_plan *plan)
+{
+    const sp_phrase id = sp_plan_phrase(plan);
+    sp_html_put(html, "<a href=\"#whatif\" data-plan=\"%s\">%s</a>", id.text, id.text);
+}
+
+static void write_baseline(const sp_html *html, const sp_result *result, const sp_estimate *best)
+{
+    const sp_baseline *baseline = &result->baseline;
+    sp_html_put(html, "<tr><th>%s</th><td>", SP_SAY(html, BASELINE));
+    write_plan_link(html, &baseline->plan);
+    if (baseline->verdict != SP_VALID) {
+        sp_html_put(html, " %s: %s</td></tr>", SP_SAY(html, NOT_VALID),
+                    sp_word_label(html->lang, sp_verdict_text(baseline->verdict)));
+        return;
+    }
+    sp_estimate own;
+    sp_estimate_plan(&result->job, &baseline->plan, &own);
+    const double tokens_per_s = own.values[SP_COL_TOKENS_PER_S];
+    sp_html_put(html, " %s tokens/s, %s GiB \u00B7 ", sp_grouped(tokens_per_s, 0).text,
+                sp_grouped(own.values[SP_COL_PEAK_GIB], 2).text);
+    if (baseline->rank > 0)
+        sp_html_put(html, "%s %d", SP_SAY(html, RANK), baseline->rank);
+    else
+        sp_html_put(html, "%s", baseline->fits ? SP_SAY(html, BEYOND_FRONTS) : SP_SAY(html, DOES_NOT_FIT));
+    sp_html_put(html, " \u00B7 %s: <b>%s</b></td></tr>", SP_SAY(html, RECOMMENDED_GAINS),
+                sp_gain_phrase(tokens_per_s, best->values[SP_COL_TOKENS_PER_S]).text);
+}
+
+static void write_recommendation(const sp_html *html, const sp_result *result, const sp_estimate *best)
+{
+    const int idle_cards = result->sweep.most_cards - best->plan.frame.cards;
+    sp_html_put(html, "<div class=\"answer\"><h3>%s</h3>", SP_SAY(html, RECOMMENDED_PLAN));
+    sp_html_plan_answer(html, &result->job, best);
+    sp_html_put(html, "<table class=\"facts\">");
+    if (idle_cards > 0)
+        sp_html_put(html, "<tr><th>%s</th><td>%d / %d</td></tr>", SP_SAY(html, IDLE_CARDS), idle_cards,
+                    result->sweep.most_cards);
+    if (result->baseline.given)
+        write_baseline(html, result, best);
+    sp_html_put(html, "</table></div>\n");
+}
+
+static void write_remarks(const sp_html *html, const sp_reported_job *job)
+{
+    if (job->change)
+        sp_html_change(html, job->change);
+    sp_html_notes(html, &job->result->notes, SP_WARNING);
+}
+
+static sp_status write_scaling(const sp_html *html, const sp_result *result, const sp_sweep_control *control,
+                               sp_error *err)
+{
+    sp_scaling scaling;
+    sp_scaling_of_front(result, &scaling);
+    const bool sweeps = control && scaling.count < SP_FEWEST_SCALING_POINTS;
+    if (sweeps)
+        SP_TRY(sp_scaling_by_sweeping(result, control, &scaling, err));
+    sp_html_scaling(html, &scaling, &result->recommended->plan,
+                    sweeps ? SP_LABEL_SCALING_SWEPT : SP_LABEL_SCALING_OF_FRONT);
+    return SP_OK;
+}
+
+static sp_status write_ranking(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
+                               sp_error *err)
+{
+    const sp_result *result = job->result;
+    sp_estimate best;
+    sp_estimate_row(&result->job, result->recommended, &best);
+    write_recommendation(html, result, &best);
+    write_remarks(html, job);
+
+    sp_html_put(html, "<div class=\"grid\">");
+    SP_TRY(sp_html_front_chart(html, result, err));
+    sp_html_card_memory(html, &result->job, &best);
+    sp_html_step_time(html, &result->job, &best);
+    sp_html_put(html, "<div class=\"stack\">");
+    sp_html_traffic(html, &result->job, &best);
+    if (control) {
+        sp_sensitivity sensitivity;
+        SP_TRY(sp_sensitivity_of(result, control, &sensitivity, err));
+        sp_html_sensitivity(html, &sensitivity);
+    }
+    sp_html_put(html, "</div>");
+    SP_TRY(write_scaling(html, result, control, err));
+    sp_html_ranked_plans(html, result);
+    return SP_OK;
+}
+
+static sp_status write_remedies(const sp_html *html, const sp_result *result, const sp_sweep_control *control,
+                                sp_error *err)
+{
+    sp_no_fit no_fit;
+    SP_TRY(sp_no_fit_explain(result, control, &no_fit, err));
+    sp_html_put(html, "<table class=\"facts\"><tr><th>%s</th><td>%s</td></tr>", SP_SAY(html, FEWEST_CARDS),
+                no_fit.fewest_cards > 0
+                    ? sp_cards_phrase(html->lang, &result->job.cluster, no_fit.fewest_cards).text
+                    : SP_SAY(html, NO_COUNT));
+    if (*no_fit.widening) {
+        sp_html_put(html, "<tr><th>%s</th><td>", SP_SAY(html, WIDER_SEARCH));
+        write_plan_link(html, &no_fit.widened);
+        sp_html_put(html, " (<code>%s</code>)</td></tr>", no_fit.widening);
+    }
+    sp_html_put(html, "</table>");
+    return SP_OK;
+}
+
+static sp_status write_no_fit(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
+                              sp_error *err)
+{
+    const sp_result *result = job->result;
+    sp_estimate closest;
+    sp_html_put(html, "<div class=\"answer\"><h3 class=\"bad\">%s</h3><p lang=\"en\">%s</p>",
+                SP_SAY(html, NOTHING_FITS), job->entry->message);
+    if (control && result->sweep.counts.fitting == 0)
+        SP_TRY(write_remedies(html, result, control, err));
+    if (result->sweep.has_closest) {
+        sp_estimate_plan(&result->job, &result->sweep.closest, &closest);
+        sp_html_put(html, "<p class=\"plan\">%s ", SP_SAY(html, CLOSEST_PLAN));
+        write_plan_link(html, &closest.plan);
+        sp_html_put(html, " ");
+        sp_html_verdict(html, &closest);
+        sp_html_put(html, "</p>");
+    }
+    sp_html_put(html, "</div>\n");
+    write_remarks(html, job);
+    sp_html_put(html, "<div class=\"grid\">");
+    if (result->sweep.has_closest)
+        sp_html_card_memory(html, &result->job, &closest);
+    return SP_OK;
+}
+
+sp_status sp_html_job_section(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
+                              sp_error *err)
+{
+    const sp_result *result = job->result;
+    write_heading(html, job);
+    /* Each leaves its grid open. */
+    SP_TRY(result->recommended ? write_ranking(html, job, control, err) : write_no_fit(html, job, control, err));
+    sp_html_counts(html, &result->sweep.counts);
+    sp_html_put(html, "</div>\n");
+    sp_html_notes(html, &result->notes, SP_ASSUMPTION);
+    sp_html_settings(html, &result->inputs);
+    sp_html_scenario(html, NULL, &result->inputs);
+    sp_html_put(html, "</article>\n");
+    return SP_OK;
+}

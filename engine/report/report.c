@@ -1,0 +1,161 @@
+#include "engine/report/report.h"
+
+#include "engine/report/document.h"
+#include "search/heap.h"
+
+/* The overview comes first but is complete last, so both parts are drafted in memory. */
+typedef struct {
+    const sp_report_request *request;
+    sp_lang lang;
+    sp_sink rows, sections;
+    sp_tally *tally;
+    int n_rows, n_sections;
+    bool has_opening;
+    sp_opening opening;
+} draft;
+
+static sp_status open_result(const draft *report, const sp_job_list *list, const sp_job_entry *entry,
+                             sp_result **result, sp_error *err)
+{
+    sp_stored *stored;
+    SP_TRY(sp_job_list_open(list, entry, report->request->read, &stored, err));
+    if (!stored)
+        return SP_OK;
+    const sp_status status = sp_stored_to_result(stored, result, err);
+    if (status == SP_OK && !sp_stored_is_this_programs(stored))
+        sp_note(&(*result)->notes, SP_WARNING,
+                "shardplan %s wrote this result; its plans are shown with this version's figures",
+                stored->record.program_version);
+    sp_stored_free(stored);
+    return status;
+}
+
+static void offer_opening(draft *report, const sp_result *result)
+{
+    if (report->has_opening || !(result->recommended || result->sweep.has_closest))
+        return;
+    report->has_opening = true;
+    report->opening.inputs = result->inputs;
+    report->opening.job = result->job;
+    report->opening.plan = result->recommended ? result->recommended->plan : result->sweep.closest;
+    report->opening.is_pinned = true;
+}
+
+static sp_status add_job(draft *report, sp_reported_job *job, sp_error *err)
+{
+    const int n_details = report->request->n_details;
+    const bool regressed = job->change && sp_is_regression(job->change->outcome);
+    report->tally->n_regressions += regressed;
+    if (job->result && report->n_sections < (regressed ? 2 * n_details : n_details))
+        job->section = ++report->n_sections;
+    else if (job->result)
+        report->tally->n_undetailed++;
+    if (job->result)
+        offer_opening(report, job->result);
+    sp_html_overview_row(&(sp_html){&report->rows, report->lang}, job);
+    if (job->section == 0)
+        return SP_OK;
+    return sp_html_job_section(&(sp_html){&report->sections, report->lang}, job, report->request->control, err);
+}
+
+/* `before` is NULL when there is nothing to compare with. */
+static sp_status add_pair(draft *report, const sp_job_list *before, const sp_job_list *after, sp_job_pair pair,
+                          sp_error *err)
+{
+    if (pair.after)
+        report->tally->jobs[pair.after->status]++;
+    if (report->n_rows == SP_MAX_LISTED_JOBS) {
+        report->tally->n_unlisted += pair.after != NULL;
+        return SP_OK;
+    }
+    report->n_rows++;
+    const sp_report_request *request = report->request;
+    sp_job_change change = {0};
+    sp_result *result = NULL;
+    sp_status status = SP_OK;
+    if (before)
+        status = sp_compare_job(before, after, pair, request->threshold_pct, request->read, &change, err);
+    if (status == SP_OK && pair.after)
+        status = open_result(report, after, pair.after, &result, err);
+    sp_reported_job job = {pair.after ? pair.after : pair.before, result, before ? &change : NULL, 0};
+    if (status == SP_OK)
+        status = add_job(report, &job, err);
+    sp_result_free(result);
+    sp_job_change_free(&change);
+    return status;
+}
+
+static sp_status add_compared(draft *report, const char *previous, const sp_job_list *after, sp_error *err)
+{
+    sp_job_list before = {0};
+    sp_job_pair *pairs = NULL;
+    size_t n_pairs = 0;
+    sp_status status = sp_job_list_load(previous, report->request->read, &before, err);
+    if (status == SP_OK)
+        status = sp_pair_jobs(&before, after, &pairs, &n_pairs, err);
+    for (size_t i = 0; i < n_pairs && status == SP_OK; i++)
+        status = add_pair(report, &before, after, pairs[i], err);
+    sp_free(pairs);
+    sp_job_list_free(&before);
+    return status;
+}
+
+static sp_status add_result(draft *report, int index, sp_error *err)
+{
+    const sp_report_request *request = report->request;
+    sp_job_list list = {0};
+    sp_status status = sp_job_list_load(request->results[index], request->read, &list, err);
+    if (status == SP_OK && request->previous)
+        status = add_compared(report, request->previous[index], &list, err);
+    for (size_t i = 0; !request->previous && i < list.index.n_jobs && status == SP_OK; i++)
+        status = add_pair(report, NULL, &list, (sp_job_pair){.after = &list.index.jobs[i]}, err);
+    sp_job_list_free(&list);
+    return status;
+}
+
+static void list_paths(char out[SP_MESSAGE_SIZE], const char *const *paths, int count)
+{
+    for (int i = 0; i < count; i++)
+        sp_append(out, SP_MESSAGE_SIZE, "%s%s", i > 0 ? ", " : "", paths[i]);
+}
+
+static sp_status assemble(const sp_html *html, draft *report, sp_error *err)
+{
+    const sp_report_request *request = report->request;
+    const char *rows = sp_sink_text(&report->rows, NULL), *sections = sp_sink_text(&report->sections, NULL);
+    SP_TRY(sp_sink_flush(&report->rows, err));
+    SP_TRY(sp_sink_flush(&report->sections, err));
+    char sources[SP_MESSAGE_SIZE] = "";
+    list_paths(sources, request->results, request->n_results);
+    if (request->previous) {
+        sp_append(sources, sizeof sources, " \u00B7 %s ", SP_SAY(html, COMPARED_WITH));
+        list_paths(sources, request->previous, request->n_results);
+    }
+    sp_html_begin_document(html, request->assets, SP_SAY(html, REPORT), sources);
+    if (report->n_rows != 1 || report->n_sections != 1) /* one job's section is its own overview */
+        sp_html_overview(html, report->tally, rows);
+    sp_write_text(html->sink, sections);
+    if (report->has_opening)
+        sp_html_whatif_section(html, request->assets, &report->opening);
+    sp_html_end_document(html, request->assets);
+    return SP_OK;
+}
+
+sp_status sp_report_write(const sp_html *html, const sp_report_request *request, sp_tally *tally,
+                          sp_error *err)
+{
+    *tally = (sp_tally){.is_compared = request->previous != NULL};
+    draft report = {.request = request,
+                    .lang = html->lang,
+                    .rows = sp_sink_to_memory(),
+                    .sections = sp_sink_to_memory(),
+                    .tally = tally};
+    sp_status status = SP_OK;
+    for (int i = 0; i < request->n_results && status == SP_OK; i++)
+        status = add_result(&report, i, err);
+    if (status == SP_OK)
+        status = assemble(html, &report, err);
+    sp_sink_free(&report.rows);
+    sp_sink_free(&report.sections);
+    return status;
+}

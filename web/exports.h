@@ -1,0 +1,41 @@
+/* What the page's scripts call in the WebAssembly module. Texts are UTF-8 and borrowed. A reply is a JSON
+ * object, valid until the next call; it has the member "error" when the call was refused. */
+#ifndef SP_WEB_EXPORTS_H
+#define SP_WEB_EXPORTS_H
+
+#include <cjson/cJSON.h>
+#include <stddef.h>
+
+#define SP_EXPORTED __attribute__((visibility("default")))
+
+/* Room for an argument. */
+SP_EXPORTED void *sp_page_alloc(size_t bytes);
+SP_EXPORTED void sp_page_free(void *block);
+
+/* Starts from the "settings" and "origins" of a run record, and from the plan of that id unless it is "". */
+SP_EXPORTED const char *sp_page_load(const char *settings_json, const char *plan_id);
+
+/* Starts from any file that eval takes as a scenario. For a simulator's presets file, "presets" lists the
+ * [id, name] of each choice, and preset_id chooses one; "" is the file's default. */
+SP_EXPORTED const char *sp_page_import(const char *name, const char *bytes, size_t length,
+                                       const char *preset_id);
+
+/* Gives a setting a text, as a flag would; "" takes the stated value away. */
+SP_EXPORTED const char *sp_page_edit(const char *setting, const char *text);
+
+/* Has "fields": for each setting, "text" as stated, "otherwise" the value that holds without one, and its
+ * "error". Unless it has "error" itself, also "html", the plan's panel, and "columns", as of eval --json. */
+SP_EXPORTED const char *sp_page_view(int lang);
+
+/* Has "text": a file for the present state. */
+SP_EXPORTED const char *sp_page_scenario_file(void);
+SP_EXPORTED const char *sp_page_simulator_file(void);
+
+/* Called back by sp_host_parse_json for each value, parents first. kind is what typeof gives, or "null" or
+ * "array"; text is a scalar's. Returns NULL when memory runs out. */
+SP_EXPORTED cJSON *sp_page_add_value(cJSON *parent, const char *key, const char *kind, const char *text);
+
+/* Provided by bridge.js. Returns the root, or NULL. */
+cJSON *sp_host_parse_json(const char *text);
+
+#endif

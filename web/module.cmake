@@ -1,0 +1,45 @@
+# Builds ${module} from model/, the engine's scenario readers and plan panel, and the files of this folder.
+# The page thus reads, computes and draws with the program's own code.
+file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/model/*.c ${PROJECT_SOURCE_DIR}/engine/input/hf/*.c ${PROJECT_SOURCE_DIR}/web/*.c)
+list(APPEND module_sources
+     search/heap.c
+     engine/input/hf_config.c engine/input/layers.c engine/input/presets.c engine/input/record.c
+     engine/input/record_settings.c engine/input/scenario.c engine/input/setting_keys.c
+     engine/input/simulator_file.c
+     engine/io/encoding.c engine/io/escape.c engine/io/json_read.c engine/io/json_syntax.c
+     engine/io/json_write.c engine/io/path.c engine/io/sink.c engine/io/version.c
+     engine/report/bars.c engine/report/html.c engine/report/plan_panel.c
+     engine/result/advice.c engine/result/estimate_json.c
+     engine/view/labels.c engine/view/phrases.c engine/view/text.c)
+
+# The host's include folder also holds its C library's headers, so the two that are needed are copied out.
+set(borrowed ${CMAKE_CURRENT_BINARY_DIR}/include)
+find_file(CJSON_HEADER cjson/cJSON.h HINTS ${CJSON_INCLUDEDIR} REQUIRED)
+find_file(XXHASH_HEADER xxhash.h HINTS ${XXHASH_INCLUDEDIR} REQUIRED)
+configure_file(${CJSON_HEADER} ${borrowed}/cjson/cJSON.h COPYONLY)
+configure_file(${XXHASH_HEADER} ${borrowed}/xxhash.h COPYONLY)
+
+cmake_policy(SET CMP0116 NEW)
+set(objects "")
+foreach(source ${module_sources})
+  string(MAKE_C_IDENTIFIER ${source} name)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(OUTPUT ${object}
+    COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${SHARDPLAN_WASM_COMPILER} ${wasm_flags} -DNDEBUG -D_GNU_SOURCE
+            "-DSP_VERSION=\"${PROJECT_VERSION}\"" -Wall -Wextra $<$<BOOL:${SHARDPLAN_WERROR}>:-Werror>
+            -I${PROJECT_SOURCE_DIR} -I${PROJECT_BINARY_DIR}/model -isystem ${borrowed}
+            -MD -MF ${object}.d -c ${PROJECT_SOURCE_DIR}/${source} -o ${object}
+    DEPENDS ${PROJECT_SOURCE_DIR}/${source} sp_presets DEPFILE ${object}.d
+    COMMENT "Building ${source} as WebAssembly" VERBATIM COMMAND_EXPAND_LISTS)
+  list(APPEND objects ${object})
+endforeach()
+
+# What the page never reaches, such as writing to a descriptor, stays an import that bridge.js refuses.
+# tests/e2e/test_report.py holds the list. Inputs are kept on the stack, which traps if it overflows.
+add_custom_command(OUTPUT ${module}
+  COMMAND ${SHARDPLAN_WASM_COMPILER} ${wasm_flags} -mexec-model=reactor
+          -Wl,--allow-undefined,--export-dynamic,--strip-all,--stack-first,-z,stack-size=2097152
+          ${objects} -o ${module}
+  DEPENDS ${objects}
+  COMMENT "Linking the what-if page's module" VERBATIM)

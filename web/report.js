@@ -1,0 +1,29 @@
+// Sorts the tables of a report.
+"use strict";
+
+(function () {
+  // A cell of a numeric column sorts by its first number; one without a number goes last.
+  function keyOf(cell, isNumeric) {
+    const text = cell ? cell.textContent : "";
+    return isNumeric ? parseFloat(text.replaceAll(",", "").replace("\u2212", "-")) : text;
+  }
+
+  function sortBy(heading) {
+    const body = heading.closest("table").tBodies[0];
+    const isNumeric = heading.classList.contains("n");
+    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+    const compare = (a, b) =>
+      isNumeric ? isNaN(a) - isNaN(b) || sign * (a - b) || 0 : sign * a.localeCompare(b, undefined, {numeric: true});
+    const keyed = [...body.rows].map(row => [keyOf(row.cells[heading.cellIndex], isNumeric), row]);
+    keyed.sort(([a], [b]) => compare(a, b));
+    for (const [, row] of keyed) body.append(row);
+    for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+  }
+
+  for (const heading of document.querySelectorAll("table.sortable thead th")) {
+    heading.tabIndex = 0;
+    heading.addEventListener("click", () => sortBy(heading));
+    heading.addEventListener("keydown", event => event.key === "Enter" && sortBy(heading));
+  }
+})();

@@ -1,0 +1,104 @@
+#include "web/saved_files.h"
+
+#include "engine/input/presets.h"
+#include "engine/input/record_settings.h"
+#include "engine/input/scenario.h"
+#include "model/schema/simulator.h"
+
+#include <string.h>
+
+static bool names_preset(const sp_inputs *in, sp_setting_id id)
+{
+    return sp_preset_find(id == SP_SET_MODEL ? SP_MODEL_PRESET : SP_CLUSTER_PRESET, sp_inputs_text(in, id));
+}
+
+/* The figures that a reader of the file gets without being told. */
+static sp_status implied_figures(const sp_inputs *in, sp_inputs *implied, sp_error *err)
+{
+    static const sp_setting_id presets[] = {SP_SET_MODEL, SP_SET_CLUSTER};
+    for (size_t i = 0; i < SP_COUNT_OF(presets); i++)
+        if (names_preset(in, presets[i]))
+            SP_TRY(sp_inputs_set(implied, presets[i], sp_inputs_text(in, presets[i]), SP_FROM_FILE, err));
+    return sp_scenario_complete(implied, NULL, err);
+}
+
+static bool must_be_written(const sp_inputs *in, const sp_inputs *implied, sp_setting_id id)
+{
+    if (!sp_inputs_has(in, id) || sp_settings[id].group == SP_GROUP_SEARCH)
+        return false;
+    if (id == SP_SET_MODEL || id == SP_SET_CLUSTER)
+        return names_preset(in, id);
+    if (sp_inputs_stated(in, id))
+        return true;
+    if (in->values[id].origin == SP_FROM_DEFAULT && !sp_inputs_has(implied, id))
+        return false;
+    return !sp_have_same_value(in, implied, id);
+}
+
+sp_status sp_write_scenario_file(sp_sink *sink, const sp_outcome *outcome, sp_error *err)
+{
+    sp_inputs implied = {0};
+    SP_TRY(implied_figures(&outcome->inputs, &implied, err));
+    sp_json_writer json = {.sink = sink};
+    sp_json_begin_object(&json, NULL);
+    sp_json_put_format(&json, SP_SCENARIO_FORMAT, SP_SCENARIO_FORMAT_VERSION);
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+        if (must_be_written(&outcome->inputs, &implied, id))
+            sp_json_put_setting(&json, &outcome->inputs, id);
+    sp_json_end_object(&json);
+    return SP_OK;
+}
+
+/* The simulator has no defaults, and its activation is that of its own sequence length. */
+static sp_status state_totals(const sp_job *job, sp_inputs *in, sp_error *err)
+{
+    const struct {
+        sp_setting_id id;
+        double value;
+    } totals[] = {{SP_SET_ATTN_PARAMS_B, job->totals.dense_params / 1e9},
+                  {SP_SET_EXPERT_PARAMS_B, job->totals.one_expert_params / 1e9},
+                  {SP_SET_LAYER_ACTIVATION_GIB, job->totals.activation_bytes / SP_GIB},
+                  {SP_SET_SUPERNODE_GIB_PER_S, job->cluster.tier_bytes_per_s[SP_TIER_SUPERNODE] / SP_GIB}};
+    for (size_t i = 0; i < SP_COUNT_OF(totals); i++)
+        if (!sp_inputs_has(in, totals[i].id) || totals[i].id == SP_SET_LAYER_ACTIVATION_GIB)
+            SP_TRY(sp_inputs_set_number(in, totals[i].id, totals[i].value, SP_FROM_ROW, err));
+    return SP_OK;
+}
+
+static void put_entry(sp_json_writer *json, const sp_simulator_entry *entry)
+{
+    if (entry->type == SP_SIMULATOR_TEXT)
+        sp_json_put_string(json, entry->key, entry->text);
+    else if (entry->type == SP_SIMULATOR_FLAG)
+        sp_json_put_bool(json, entry->key, entry->number != 0);
+    else
+        sp_json_put_number(json, entry->key, entry->number);
+}
+
+sp_status sp_write_simulator_file(sp_sink *sink, const sp_outcome *outcome, sp_error *err)
+{
+    sp_inputs in = outcome->inputs;
+    SP_TRY(state_totals(&outcome->job, &in, err));
+    sp_simulator_entry entries[SP_MAX_SIMULATOR_KEYS];
+    int count;
+    SP_TRY(sp_simulator_export(&in, &outcome->estimate.plan, entries, &count, err));
+
+    sp_json_writer json = {.sink = sink};
+    sp_json_begin_object(&json, NULL);
+    const char *section = NULL;
+    for (int i = 0; i < count; i++) {
+        const char *next = entries[i].section;
+        if (section && (!next || strcmp(section, next) != 0)) {
+            sp_json_end_object(&json);
+            section = NULL;
+        }
+        if (next && !section)
+            sp_json_begin_object(&json, next);
+        section = next;
+        put_entry(&json, &entries[i]);
+    }
+    if (section)
+        sp_json_end_object(&json);
+    sp_json_end_object(&json);
+    return SP_OK;
+}

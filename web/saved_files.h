@@ -1,0 +1,15 @@
+/* The files that the page exports. */
+#ifndef SP_WEB_SAVED_FILES_H
+#define SP_WEB_SAVED_FILES_H
+
+#include "engine/io/sink.h"
+#include "web/whatif.h"
+
+/* A scenario that gives the outcome again and names no other file: what was stated, the presets by name,
+ * and the figures that those presets lack. */
+sp_status sp_write_scenario_file(sp_sink *sink, const sp_outcome *outcome, sp_error *err);
+
+/* A file of the web simulator. An architecture is written as its per-layer totals. */
+sp_status sp_write_simulator_file(sp_sink *sink, const sp_outcome *outcome, sp_error *err);
+
+#endif
