@@ -85,6 +85,15 @@ sp_status sp_compare_job(const sp_job_list *before, const sp_job_list *after, sp
 /* Accepts a zeroed struct. */
 void sp_job_change_free(sp_job_change *change);
 
+/* "same", "stops_fitting". */
+const char *sp_outcome_word(sp_job_outcome outcome);
+
+/* NAN when either is. */
+static inline double sp_change_pct(double before, double after)
+{
+    return before == after ? 0 : 100 * (after - before) / before;
+}
+
 /* What makes `diff` exit with status 1. */
 static inline bool sp_is_regression(sp_job_outcome outcome)
 {

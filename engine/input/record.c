@@ -5,12 +5,7 @@
 #include "engine/io/json_read.h"
 #include "model/schema/spelling.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { HASH_DIGITS = 16 };
 
 static const struct {
     const char *key;
@@ -72,12 +67,10 @@ static void put_space(sp_json_writer *json, const sp_sweep *sweep)
 void sp_record_write(sp_sink *sink, const sp_inputs *in, const sp_notes *notes, const sp_sweep *sweep,
                      size_t n_written, uint64_t csv_hash)
 {
-    char hash[HASH_DIGITS + 1];
-    (void)snprintf(hash, sizeof hash, "%016" PRIx64, csv_hash);
     sp_json_writer json = {.sink = sink};
     sp_json_begin_object(&json, NULL);
     sp_json_put_format(&json, SP_RECORD_FORMAT, SP_RECORD_FORMAT_VERSION);
-    sp_json_put_string(&json, "csv_xxh64", hash);
+    sp_json_put_hash(&json, "csv_xxh64", csv_hash);
     put_counts(&json, sweep->counts, n_written);
     put_space(&json, sweep);
     put_notes(&json, notes);
@@ -90,40 +83,27 @@ static const cJSON *member(const cJSON *object, const char *key)
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-static sp_status get_count(const cJSON *object, const char *key, double most, uint64_t *count, sp_error *err)
-{
-    const cJSON *item = member(object, key);
-    const double value = cJSON_IsNumber(item) ? item->valuedouble : NAN;
-    if (!(value >= 0 && value <= most && value == rint(value))) {
-        char number[SP_NUMBER_SIZE];
-        return SP_REFUSE(err, "%s: must be a whole number from 0 to %g, got %s", key, most,
-                         cJSON_IsNumber(item) ? sp_json_scalar_text(item, number) : sp_json_kind(item));
-    }
-    *count = (uint64_t)value;
-    return SP_OK;
-}
-
 static sp_status get_counts(const cJSON *counts, sp_record *record, sp_error *err)
 {
     const double most = 0x1p63;
     for (size_t i = 0; i < SP_COUNT_OF(COUNTS); i++)
-        SP_TRY(get_count(counts, COUNTS[i].key, most, count_at(&record->sweep.counts, i), err));
+        SP_TRY(sp_json_get_count(counts, COUNTS[i].key, most, count_at(&record->sweep.counts, i), err));
     uint64_t n_written;
-    SP_TRY(get_count(counts, "rows", most, &n_written, err));
+    SP_TRY(sp_json_get_count(counts, "rows", most, &n_written, err));
     record->n_written = (size_t)n_written;
     const cJSON *rejected = member(counts, "rejected");
     for (sp_verdict verdict = SP_VALID + 1; verdict < SP_N_VERDICTS; verdict++)
         if (member(rejected, sp_verdict_key(verdict)))
-            SP_TRY(get_count(rejected, sp_verdict_key(verdict), most, &record->sweep.counts.rejected[verdict],
-                             err));
+            SP_TRY(sp_json_get_count(rejected, sp_verdict_key(verdict), most,
+                                     &record->sweep.counts.rejected[verdict], err));
     return SP_OK;
 }
 
 static sp_status get_space(const cJSON *space, sp_record *record, sp_error *err)
 {
     uint64_t most_cards, most_valid_cards;
-    SP_TRY(get_count(space, "most_cards", SP_MAX_CARDS, &most_cards, err));
-    SP_TRY(get_count(space, "most_valid_cards", SP_MAX_CARDS, &most_valid_cards, err));
+    SP_TRY(sp_json_get_count(space, "most_cards", SP_MAX_CARDS, &most_cards, err));
+    SP_TRY(sp_json_get_count(space, "most_valid_cards", SP_MAX_CARDS, &most_valid_cards, err));
     record->sweep.most_cards = (int)most_cards;
     record->sweep.most_valid_cards = (int)most_valid_cards;
     const char *closest = cJSON_GetStringValue(member(space, "closest_plan"));
@@ -162,10 +142,7 @@ static sp_status get_record(const cJSON *root, sp_record *record, sp_error *err)
     if (!version)
         return SP_REFUSE(err, "program_version: is missing");
     sp_format(record->program_version, sizeof record->program_version, "%s", version);
-    const char *hash = cJSON_GetStringValue(member(root, "csv_xxh64"));
-    if (!hash || strspn(hash, "0123456789abcdef") != HASH_DIGITS || hash[HASH_DIGITS])
-        return SP_REFUSE(err, "csv_xxh64: must be %d hexadecimal digits", HASH_DIGITS);
-    record->csv_hash = strtoull(hash, NULL, 16);
+    SP_TRY(sp_json_get_hash(root, "csv_xxh64", &record->csv_hash, err));
     SP_TRY(get_counts(member(root, "counts"), record, err));
     return get_space(member(root, "space"), record, err);
 }

@@ -175,3 +175,26 @@ sp_status sp_json_check_format(const cJSON *root, const char *format, int newest
                          format, stated, newest, sp_program_version());
     return SP_OK;
 }
+
+sp_status sp_json_get_count(const cJSON *object, const char *key, double most, uint64_t *count, sp_error *err)
+{
+    const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, key);
+    const double value = cJSON_IsNumber(item) ? item->valuedouble : NAN;
+    if (!(value >= 0 && value <= most && value == rint(value))) {
+        char number[SP_NUMBER_SIZE];
+        return SP_REFUSE(err, "%s: must be a whole number from 0 to %g, got %s", key, most,
+                         cJSON_IsNumber(item) ? sp_json_scalar_text(item, number) : sp_json_kind(item));
+    }
+    *count = (uint64_t)value;
+    return SP_OK;
+}
+
+sp_status sp_json_get_hash(const cJSON *object, const char *key, uint64_t *hash, sp_error *err)
+{
+    enum { HASH_DIGITS = 16 };
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    if (!text || strspn(text, "0123456789abcdef") != HASH_DIGITS || text[HASH_DIGITS])
+        return SP_REFUSE(err, "%s: must be %d hexadecimal digits", key, HASH_DIGITS);
+    *hash = strtoull(text, NULL, 16);
+    return SP_OK;
+}

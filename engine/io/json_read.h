@@ -24,6 +24,11 @@ const char *sp_json_scalar_text(const cJSON *item, char number[SP_NUMBER_SIZE]);
 /* For messages: "a number", "a list", "an object", ... */
 const char *sp_json_kind(const cJSON *item);
 
+/* Members of a stored file: a whole number from 0 to `most`, and what sp_json_put_hash wrote. */
+sp_status sp_json_get_count(const cJSON *object, const char *key, double most, uint64_t *count,
+                            sp_error *err);
+sp_status sp_json_get_hash(const cJSON *object, const char *key, uint64_t *hash, sp_error *err);
+
 /* Every stored JSON file starts with "format": NAME and "format_version": N (see sp_json_put_format). */
 bool sp_json_has_format(const cJSON *root, const char *format);
 

@@ -6,6 +6,9 @@
 
 #include <assert.h>
 
+#include <inttypes.h>
+#include <stdio.h>
+
 static void new_line(sp_json_writer *json)
 {
     sp_write_char(json->sink, '\n');
@@ -116,6 +119,13 @@ void sp_json_put_fixed(sp_json_writer *json, const char *key, double value, int 
     char number[SP_NUMBER_SIZE];
     sp_format_fixed(number, value, decimals);
     put_literal(json, key, isfinite(value) ? number : "null");
+}
+
+void sp_json_put_hash(sp_json_writer *json, const char *key, uint64_t hash)
+{
+    char text[SP_NUMBER_SIZE];
+    (void)snprintf(text, sizeof text, "%016" PRIx64, hash);
+    sp_json_put_string(json, key, text);
 }
 
 void sp_json_put_format(sp_json_writer *json, const char *format, int version)

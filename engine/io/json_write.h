@@ -30,6 +30,9 @@ void sp_json_put_number(sp_json_writer *json, const char *key, double value);
 /* Rounded, as sp_format_fixed; null when not finite. */
 void sp_json_put_fixed(sp_json_writer *json, const char *key, double value, int decimals);
 
+/* Sixteen hexadecimal digits in a string, since a JSON number holds only 53 bits. */
+void sp_json_put_hash(sp_json_writer *json, const char *key, uint64_t hash);
+
 /* The first members of a stored file: "format", "format_version" and "program_version". */
 void sp_json_put_format(sp_json_writer *json, const char *format, int version);
 
