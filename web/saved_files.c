@@ -49,22 +49,6 @@ sp_status sp_write_scenario_file(sp_sink *sink, const sp_outcome *outcome, sp_er
     return SP_OK;
 }
 
-/* The simulator has no defaults, and its activation is that of its own sequence length. */
-static sp_status state_totals(const sp_job *job, sp_inputs *in, sp_error *err)
-{
-    const struct {
-        sp_setting_id id;
-        double value;
-    } totals[] = {{SP_SET_ATTN_PARAMS_B, job->totals.dense_params / 1e9},
-                  {SP_SET_EXPERT_PARAMS_B, job->totals.one_expert_params / 1e9},
-                  {SP_SET_LAYER_ACTIVATION_GIB, job->totals.activation_bytes / SP_GIB},
-                  {SP_SET_SUPERNODE_GIB_PER_S, job->cluster.tier_bytes_per_s[SP_TIER_SUPERNODE] / SP_GIB}};
-    for (size_t i = 0; i < SP_COUNT_OF(totals); i++)
-        if (!sp_inputs_has(in, totals[i].id) || totals[i].id == SP_SET_LAYER_ACTIVATION_GIB)
-            SP_TRY(sp_inputs_set_number(in, totals[i].id, totals[i].value, SP_FROM_ROW, err));
-    return SP_OK;
-}
-
 static void put_entry(sp_json_writer *json, const sp_simulator_entry *entry)
 {
     if (entry->type == SP_SIMULATOR_TEXT)
@@ -77,11 +61,10 @@ static void put_entry(sp_json_writer *json, const sp_simulator_entry *entry)
 
 sp_status sp_write_simulator_file(sp_sink *sink, const sp_outcome *outcome, sp_error *err)
 {
-    sp_inputs in = outcome->inputs;
-    SP_TRY(state_totals(&outcome->job, &in, err));
     sp_simulator_entry entries[SP_MAX_SIMULATOR_KEYS];
     int count;
-    SP_TRY(sp_simulator_export(&in, &outcome->estimate.plan, entries, &count, err));
+    SP_TRY(
+        sp_simulator_export(&outcome->inputs, &outcome->job, &outcome->estimate.plan, entries, &count, err));
 
     sp_json_writer json = {.sink = sink};
     sp_json_begin_object(&json, NULL);

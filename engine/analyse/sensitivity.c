@@ -25,7 +25,8 @@ sp_status sp_fastest_on(const sp_inputs *in, int cards, const sp_sweep_control *
     if (status == SP_OK && result->recommended) {
         sp_estimate best;
         sp_estimate_row(&result->job, result->recommended, &best);
-        *fastest = (sp_fastest){true, best.plan, best.values[SP_COL_TOKENS_PER_S], best.values[SP_COL_MFU_PCT]};
+        *fastest =
+            (sp_fastest){true, best.plan, best.values[SP_COL_TOKENS_PER_S], best.values[SP_COL_MFU_PCT]};
     }
     sp_result_free(result);
     return status == SP_BAD_INPUT ? SP_OK : status;
@@ -40,18 +41,19 @@ sp_status sp_sensitivity_of(const sp_result *result, const sp_sweep_control *con
     const struct {
         sp_setting_id setting;
         double amount;
-    } resources[SP_MAX_RESOURCES] = {{SP_SET_HBM_GIB, cluster->hbm_bytes},
-                                     {SP_SET_NODE_GIB_PER_S, tiers[SP_TIER_NODE]},
-                                     {SP_SET_SUPERNODE_GIB_PER_S, has_supernodes ? tiers[SP_TIER_SUPERNODE] : 0},
-                                     {SP_SET_INTER_GIB_PER_S, tiers[SP_TIER_INTER]},
-                                     {SP_SET_HOST_GIB_PER_S, cluster->host_bytes_per_s}};
+    } resources[SP_MAX_RESOURCES] = {
+        {SP_SET_HBM_GIB, cluster->hbm_bytes},
+        {SP_SET_NODE_GIB_PER_S, tiers[SP_TIER_NODE]},
+        {SP_SET_SUPERNODE_GIB_PER_S, has_supernodes ? tiers[SP_TIER_SUPERNODE] : 0},
+        {SP_SET_INTER_GIB_PER_S, tiers[SP_TIER_INTER]},
+        {SP_SET_HOST_GIB_PER_S, cluster->host_bytes_per_s}};
     const int cards = result->recommended->plan.frame.cards;
     *sensitivity = (sp_sensitivity){0};
 
     /* Stated, so that it does not follow node_gib_per_s up. */
     sp_inputs in = result->inputs;
-    SP_TRY(sp_inputs_set_number(&in, SP_SET_SUPERNODE_GIB_PER_S, tiers[SP_TIER_SUPERNODE] / SP_GIB, SP_FROM_ROW,
-                                err));
+    SP_TRY(sp_inputs_set_number(&in, SP_SET_SUPERNODE_GIB_PER_S, tiers[SP_TIER_SUPERNODE] / SP_GIB,
+                                SP_FROM_ROW, err));
     SP_TRY(sp_fastest_on(&in, cards, control, &sensitivity->as_it_is, err));
     for (int i = 0; i < SP_MAX_RESOURCES; i++) {
         const sp_setting_id setting = resources[i].setting;

@@ -34,12 +34,14 @@ static sp_setting_id first_setting(const sp_call *call)
 
 static sp_status check_report_flags(const sp_call *call, int n_previous, sp_error *err)
 {
-    static const char why[] = "is for the page of a scenario; a result's settings are those of its run record";
+    static const char why[] =
+        "is for the page of a scenario; a result's settings are those of its run record";
     char flag[SP_FLAG_NAME_SIZE];
     if (first_setting(call) != SP_N_SETTINGS)
         return SP_REFUSE(err, "%s: %s", sp_flag_spelling(sp_settings[first_setting(call)].name, flag), why);
     if (n_previous > 0 && n_previous != call->n_operands)
-        return SP_REFUSE(err, "--previous: give one for each result; got %d for %d", n_previous, call->n_operands);
+        return SP_REFUSE(err, "--previous: give one for each result; got %d for %d", n_previous,
+                         call->n_operands);
     return refuse_flags(call, (const char *[]){"plan", "preset", NULL}, why, err);
 }
 
@@ -79,8 +81,10 @@ static sp_status write_report(sp_call *call, const sp_html *html, sp_error *err)
 /* The page with nothing given opens as the web simulator does. */
 static sp_status take_example(sp_inputs *settings, sp_error *err)
 {
-    static const sp_framework_default example[] = {
-        {SP_SET_MODEL, "deepseek-v4-10t"}, {SP_SET_FSDP, "2048"}, {SP_SET_EP, "128"}, {SP_SET_RECOMPUTE, "full"}};
+    static const sp_framework_default example[] = {{SP_SET_MODEL, "deepseek-v4-10t"},
+                                                   {SP_SET_FSDP, "2048"},
+                                                   {SP_SET_EP, "128"},
+                                                   {SP_SET_RECOMPUTE, "full"}};
     for (size_t i = 0; i < SP_COUNT_OF(example); i++)
         SP_TRY(sp_inputs_set(settings, example[i].id, example[i].text, SP_FROM_FLAG, err));
     return SP_OK;
@@ -115,7 +119,8 @@ static sp_status write_page(sp_call *call, const sp_html *html, sp_error *err)
     SP_TRY(refuse_flags(call, (const char *[]){"previous", "threshold", "details", "quick", NULL},
                         "is for a report on results, which are ranked CSVs or batch folders", err));
     if (call->n_operands > 1)
-        return SP_REFUSE(err, "%s: the page takes one scenario; for a report give ranked CSVs or batch folders",
+        return SP_REFUSE(err,
+                         "%s: the page takes one scenario; for a report give ranked CSVs or batch folders",
                          call->operands[1]);
     if (call->n_operands == 0 && !sp_call_value(call, "plan") && first_setting(call) == SP_N_SETTINGS)
         SP_TRY(take_example(&call->settings, err));
@@ -157,7 +162,11 @@ const sp_command sp_report_command = {
     .most_operands = SP_ANY_NUMBER,
     .takes = SP_TAKES_SETTINGS | SP_TAKES_PLAN | SP_TAKES_PRESET | SP_TAKES_ENCODING | SP_TAKES_LANG |
              SP_TAKES_QUIET,
-    .flags = {{.name = "output", .letter = 'o', .value = "FILE", .help = "The HTML file to write.", .required = true},
+    .flags = {{.name = "output",
+               .letter = 'o',
+               .value = "FILE",
+               .help = "The HTML file to write.",
+               .required = true},
               {.name = "previous",
                .value = "OLD",
                .help = "Show what changed since this result. Give one for each RESULT.",
@@ -172,7 +181,8 @@ const sp_command sp_report_command = {
     .examples = {{"A report on one sweep", "shardplan report ranked.csv -o report.html"},
                  {"Tonight's batch against last night's, in Chinese",
                   "shardplan report tonight --previous last-night --lang zh -o report.html"},
-                 {"The what-if page for a file of the web simulator", "shardplan report export.json -o page.html"},
+                 {"The what-if page for a file of the web simulator",
+                  "shardplan report export.json -o page.html"},
                  {"The page for a row of a result", "shardplan report --plan ranked.csv:3 -o page.html"}},
     .run = run_report,
 };

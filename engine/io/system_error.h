@@ -12,9 +12,9 @@ static inline sp_status sp_system_error(sp_error *err, const char *path, const c
 {
     if (error_number == ENOMEM)
         return SP_OUT_OF_MEMORY(err);
-    char text[128];
-    const char *cause =
-        error_number == EPIPE ? "the reader closed the pipe" : strerror_r(error_number, text, sizeof text);
+    /* strerror_r differs between C libraries; for a known number, strerror returns a constant in all of them.
+     */
+    const char *cause = error_number == EPIPE ? "the reader closed the pipe" : strerror(error_number);
     return SP_FAIL(err, SP_IO, "%.800s: cannot %s: %s", path, action, cause);
 }
 

@@ -95,8 +95,9 @@ void sp_html_change(const sp_html *html, const sp_job_change *change)
         write_winners(html, change);
         if (counts[0] + counts[1] + counts[2] > 0)
             sp_html_put(html, "<tr><th>%s</th><td>%d %s \u00B7 %d %s \u00B7 %d %s</td></tr>",
-                        SP_SAY(html, FRONT_CHANGES), (int)counts[0], SP_SAY(html, ENTERED_FRONT), (int)counts[1],
-                        SP_SAY(html, LEFT_FRONT), (int)counts[2], SP_SAY(html, STOPPED_FITTING));
+                        SP_SAY(html, FRONT_CHANGES), (int)counts[0], SP_SAY(html, ENTERED_FRONT),
+                        (int)counts[1], SP_SAY(html, LEFT_FRONT), (int)counts[2],
+                        SP_SAY(html, STOPPED_FITTING));
         write_causes(html, change);
         sp_html_put(html, "</table>");
     }

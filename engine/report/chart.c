@@ -83,7 +83,8 @@ void sp_chart_begin(const sp_chart *chart, sp_column_id x_column, sp_column_id y
     const sp_html *html = chart->html;
     const sp_phrase x_title = sp_column_heading(html->lang, x_column);
     const sp_phrase y_title = sp_column_heading(html->lang, y_column);
-    sp_html_put(html, "<div class=\"chart\"><svg role=\"img\" aria-label=\"%s / %s\">", y_title.text, x_title.text);
+    sp_html_put(html, "<div class=\"chart\"><svg role=\"img\" aria-label=\"%s / %s\">", y_title.text,
+                x_title.text);
     for (int tick = 0, last = n_intervals(&chart->y); tick <= last; tick++) {
         const double at_pct = 100 - 100.0 * tick / last;
         sp_html_put(html,
@@ -98,14 +99,16 @@ void sp_chart_begin(const sp_chart *chart, sp_column_id x_column, sp_column_id y
                     "<text class=\"x\" x=\"%.1f%%\" y=\"100%%\" dy=\"18\">%s</text>",
                     at_pct, at_pct, at_pct, sp_tick_label(&chart->x, tick).text);
     }
-    sp_html_put(html, "<text class=\"x title\" x=\"50%%\" y=\"100%%\" dy=\"36\">%s</text>"
-                      "<text class=\"title\" x=\"-48\" y=\"-14\">%s</text>\n", x_title.text, y_title.text);
+    sp_html_put(html,
+                "<text class=\"x title\" x=\"50%%\" y=\"100%%\" dy=\"36\">%s</text>"
+                "<text class=\"title\" x=\"-48\" y=\"-14\">%s</text>\n",
+                x_title.text, y_title.text);
 }
 
 void sp_chart_line(const sp_chart *chart, const char *kind, double x1, double y1, double x2, double y2)
 {
-    sp_html_put(chart->html, "<line class=\"%s\" x1=\"%.1f%%\" y1=\"%.1f%%\" x2=\"%.1f%%\" y2=\"%.1f%%\"/>", kind,
-                x_pct(chart, x1), y_pct(chart, y1), x_pct(chart, x2), y_pct(chart, y2));
+    sp_html_put(chart->html, "<line class=\"%s\" x1=\"%.1f%%\" y1=\"%.1f%%\" x2=\"%.1f%%\" y2=\"%.1f%%\"/>",
+                kind, x_pct(chart, x1), y_pct(chart, y1), x_pct(chart, x2), y_pct(chart, y2));
 }
 
 void sp_chart_mark(const sp_chart *chart, sp_mark mark, double x, double y, const sp_plan *plan,
@@ -124,6 +127,8 @@ void sp_chart_end(const sp_chart *chart)
 
 void sp_html_mark_key(const sp_html *html, sp_mark mark, const char *meaning)
 {
-    sp_html_put(html, "<span><svg aria-hidden=\"true\"><circle class=\"%s\" cx=\"8\" cy=\"8\" r=\"%.1f\"/></svg>%s</span>",
-                marks[mark].name, sp_min(marks[mark].radius, 5.5), meaning);
+    sp_html_put(
+        html,
+        "<span><svg aria-hidden=\"true\"><circle class=\"%s\" cx=\"8\" cy=\"8\" r=\"%.1f\"/></svg>%s</span>",
+        marks[mark].name, sp_min(marks[mark].radius, 5.5), meaning);
 }

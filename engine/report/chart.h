@@ -1,4 +1,5 @@
-/* Axes and marks in SVG. Positions are percentages, so a chart takes any width and its text keeps its size. */
+/* Axes and marks in SVG. Positions are percentages, so a chart takes any width and its text keeps its size.
+ */
 #ifndef SP_ENGINE_REPORT_CHART_H
 #define SP_ENGINE_REPORT_CHART_H
 

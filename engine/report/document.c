@@ -65,22 +65,24 @@ static void write_base64(sp_sink *sink, const unsigned char *bytes, size_t lengt
 
 static void write_toolbar(const sp_html *html)
 {
-    sp_html_put(html,
-                "<div class=\"toolbar\"><button id=\"whatif-import\">%s</button>"
-                "<input id=\"whatif-file\" type=\"file\" accept=\".json,application/json\" hidden>"
-                "<select id=\"whatif-presets\" aria-label=\"%s\" hidden></select>"
-                "<button id=\"whatif-save-scenario\">%s</button><button id=\"whatif-save-simulator\">%s</button>"
-                "<button id=\"whatif-reset\">%s</button></div>\n",
-                SP_SAY(html, IMPORT), SP_SAY(html, FILE_PRESETS), SP_SAY(html, SAVE_SCENARIO),
-                SP_SAY(html, SAVE_SIMULATOR), SP_SAY(html, RESET));
+    sp_html_put(
+        html,
+        "<div class=\"toolbar\"><button id=\"whatif-import\">%s</button>"
+        "<input id=\"whatif-file\" type=\"file\" accept=\".json,application/json\" hidden>"
+        "<select id=\"whatif-presets\" aria-label=\"%s\" hidden></select>"
+        "<button id=\"whatif-save-scenario\">%s</button><button id=\"whatif-save-simulator\">%s</button>"
+        "<button id=\"whatif-reset\">%s</button></div>\n",
+        SP_SAY(html, IMPORT), SP_SAY(html, FILE_PRESETS), SP_SAY(html, SAVE_SCENARIO),
+        SP_SAY(html, SAVE_SIMULATOR), SP_SAY(html, RESET));
 }
 
 static void begin_page(const sp_html *html, const sp_opening *opening, const char *kind)
 {
-    sp_html_put(html,
-                "<section id=\"whatif\" class=\"%s\" data-lang=\"%d\" data-start=\"%s\" data-unavailable=\"%s\">\n",
-                kind, (int)html->lang, opening->is_pinned ? sp_plan_phrase(&opening->plan).text : "",
-                SP_SAY(html, PAGE_UNAVAILABLE));
+    sp_html_put(
+        html,
+        "<section id=\"whatif\" class=\"%s\" data-lang=\"%d\" data-start=\"%s\" data-unavailable=\"%s\">\n",
+        kind, (int)html->lang, opening->is_pinned ? sp_plan_phrase(&opening->plan).text : "",
+        SP_SAY(html, PAGE_UNAVAILABLE));
 }
 
 static void begin_panel(const sp_html *html, bool is_live)
@@ -113,7 +115,8 @@ void sp_html_whatif_section(const sp_html *html, const sp_assets *assets, const 
     if (assets->module_bytes == 0)
         return;
     begin_page(html, opening, "within");
-    sp_html_put(html, "<h2>%s</h2><p class=\"subject\">%s</p>", SP_SAY(html, WHAT_IF), SP_SAY(html, WHAT_IF_HINT));
+    sp_html_put(html, "<h2>%s</h2><p class=\"subject\">%s</p>", SP_SAY(html, WHAT_IF),
+                SP_SAY(html, WHAT_IF_HINT));
     begin_panel(html, true);
     end_page(html, assets, opening);
 }

@@ -7,8 +7,9 @@
 static const sp_setting_id leading[] = {SP_SET_MODEL, SP_SET_CLUSTER, SP_SET_CARDS, SP_SET_SEQ_LEN};
 
 /* The first is unfolded. The settings of a search say nothing about one plan. */
-static const sp_setting_group groups[] = {SP_GROUP_AXIS, SP_GROUP_MODEL, SP_GROUP_TOTALS, SP_GROUP_ARCH,
-    SP_GROUP_CLUSTER, SP_GROUP_JOB, SP_GROUP_IMPL, SP_GROUP_CONSTANT};
+static const sp_setting_group groups[] = {SP_GROUP_AXIS, SP_GROUP_MODEL,   SP_GROUP_TOTALS,
+                                          SP_GROUP_ARCH, SP_GROUP_CLUSTER, SP_GROUP_JOB,
+                                          SP_GROUP_IMPL, SP_GROUP_CONSTANT};
 
 static bool is_leading(sp_setting_id id)
 {
@@ -56,8 +57,8 @@ static void write_control(const sp_html *html, sp_setting_id id)
 static void write_field(const sp_html *html, sp_setting_id id)
 {
     const sp_setting *setting = &sp_settings[id];
-    sp_html_put(html, "<label class=\"field\" title=\"%s%s%s%s\"><span>%s<code>%s</code></span>", setting->help,
-                *setting->unit ? " [" : "", setting->unit, *setting->unit ? "]" : "",
+    sp_html_put(html, "<label class=\"field\" title=\"%s%s%s%s\"><span>%s<code>%s</code></span>",
+                setting->help, *setting->unit ? " [" : "", setting->unit, *setting->unit ? "]" : "",
                 sp_setting_gloss(html->lang, id), setting->name);
     write_control(html, id);
     sp_html_put(html, "<em class=\"error\" lang=\"en\"></em></label>\n");

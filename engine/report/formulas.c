@@ -22,17 +22,20 @@ static const formula sheet[] = {
     {"grads_gib", "shard × grad_bytes / 2^30"},
     {"optimizer_gib", "swap_optimizer_resident_gib if swap_optimizer else shard × optimizer_bytes / 2^30"},
     {"activation_gib", "total_activation_gib × min(layers − recompute_layers + 1, layers) / layers"},
-    {"layer_input_gib", "swap_activation_resident_gib if swap_activation else T × hidden × layers × 2 / 2^30"},
+    {"layer_input_gib",
+     "swap_activation_resident_gib if swap_activation else T × hidden × layers × 2 / 2^30"},
     {"prefetch_gib", "(A + X / ep) × 2 × prefetch_units / 2^30"},
     {"temp_grad_gib", "(A + X / ep) × 4 / 2^30"},
-    {"peak_gib", "weights_gib + grads_gib + optimizer_gib + activation_gib + layer_input_gib + prefetch_gib + "
-                 "temp_grad_gib + workspace_gib"},
+    {"peak_gib",
+     "weights_gib + grads_gib + optimizer_gib + activation_gib + layer_input_gib + prefetch_gib + "
+     "temp_grad_gib + workspace_gib"},
     {0}};
 
 static const formula payloads[] = {
     {"ep: n, i, s, P", "ep, node_size, supernode_size, T × dispatch_hidden × 2 × topk"},
     {"fsdp: n, i, s, P", "fsdp, node_size, supernode_size, A × allgather_bytes"},
-    {"efsdp: n, i, s, P", "efsdp, max(node_size / ep, 1), max(supernode_size / ep, 1), X / ep × allgather_bytes"},
+    {"efsdp: n, i, s, P",
+     "efsdp, max(node_size / ep, 1), max(supernode_size / ep, 1), X / ep × allgather_bytes"},
     {"ep: inter_flows", "max(n − s, 0)"},
     {"ep: supernode_flows", "max(min(n, s) − i, 0)"},
     {"fsdp, efsdp: inter_flows", "max(n / s − 1, 0)"},
@@ -46,8 +49,9 @@ static const formula payloads[] = {
     {0}};
 
 static const formula phases[] = {
-    {"tensor_gib", "weights_gib + grads_gib + optimizer_gib + activation_gib + layer_input_gib + prefetch_gib + "
-                   "temp_grad_gib + logits_gib + temporary_gib"},
+    {"tensor_gib",
+     "weights_gib + grads_gib + optimizer_gib + activation_gib + layer_input_gib + prefetch_gib + "
+     "temp_grad_gib + logits_gib + temporary_gib"},
     {"peak_gib", "reserved_gib + device_context_gib + comm_buffer_gib"},
     {0}};
 

@@ -116,8 +116,10 @@ static void draw_envelope(const sp_chart *chart, const cloud *plans)
         if (last && at->tokens_per_s - last->tokens_per_s < shortest_frac * (chart->y.most - chart->y.least))
             continue;
         if (last) {
-            sp_chart_line(chart, "envelope", last->peak_gib, last->tokens_per_s, at->peak_gib, last->tokens_per_s);
-            sp_chart_line(chart, "envelope", at->peak_gib, last->tokens_per_s, at->peak_gib, at->tokens_per_s);
+            sp_chart_line(chart, "envelope", last->peak_gib, last->tokens_per_s, at->peak_gib,
+                          last->tokens_per_s);
+            sp_chart_line(chart, "envelope", at->peak_gib, last->tokens_per_s, at->peak_gib,
+                          at->tokens_per_s);
         }
         last = at;
     }
@@ -143,7 +145,8 @@ static void write_legend(const sp_html *html, const cloud *plans, bool shows_lim
         if (is_used[mark])
             sp_html_mark_key(html, (sp_mark)mark, sp_label(html->lang, meanings[mark]));
     sp_html_put(html, "<span>%s<i class=\"%s\"></i>%s %s GiB</span></p>", shows_limit ? "" : "\u2192 ",
-                shows_limit ? "key limit" : "", SP_SAY(html, HBM_LIMIT), sp_trimmed(plans->limit_gib, 2).text);
+                shows_limit ? "key limit" : "", SP_SAY(html, HBM_LIMIT),
+                sp_trimmed(plans->limit_gib, 2).text);
     sp_html_put(html, "<p class=\"caption\">%s <span class=\"if-live\">%s</span></p>",
                 plans->is_thinned ? SP_SAY(html, THINNED) : "", SP_SAY(html, CLICK_HINT));
 }

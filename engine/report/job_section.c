@@ -17,8 +17,8 @@ static void write_heading(const sp_html *html, const sp_reported_job *job)
     sp_html_put(html, "<article class=\"job\" id=\"job-%d\"><h2>%s</h2>\n", job->section, job->entry->name);
     sp_html_put(html, "<p class=\"subject\">%s<br>%s \u00B7 %s %s \u00B7 %s \u00B7 %s %s</p>\n",
                 sp_model_phrase(html->lang, in, built).text, sp_inputs_text(in, SP_SET_CLUSTER),
-                SP_SAY(html, SEQUENCE), sp_grouped(built->seq_len, 0).text, precision, SP_SAY(html, FRAMEWORK),
-                built->framework->name);
+                SP_SAY(html, SEQUENCE), sp_grouped(built->seq_len, 0).text, precision,
+                SP_SAY(html, FRAMEWORK), built->framework->name);
 }
 
 static void write_plan_link(const sp_html *html, const sp_plan *plan)
@@ -84,8 +84,8 @@ static sp_status write_scaling(const sp_html *html, const sp_result *result, con
     return SP_OK;
 }
 
-static sp_status write_ranking(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
-                               sp_error *err)
+static sp_status write_ranking(const sp_html *html, const sp_reported_job *job,
+                               const sp_sweep_control *control, sp_error *err)
 {
     const sp_result *result = job->result;
     sp_estimate best;
@@ -128,8 +128,8 @@ static sp_status write_remedies(const sp_html *html, const sp_result *result, co
     return SP_OK;
 }
 
-static sp_status write_no_fit(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
-                              sp_error *err)
+static sp_status write_no_fit(const sp_html *html, const sp_reported_job *job,
+                              const sp_sweep_control *control, sp_error *err)
 {
     const sp_result *result = job->result;
     sp_estimate closest;
@@ -153,13 +153,14 @@ static sp_status write_no_fit(const sp_html *html, const sp_reported_job *job, c
     return SP_OK;
 }
 
-sp_status sp_html_job_section(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
-                              sp_error *err)
+sp_status sp_html_job_section(const sp_html *html, const sp_reported_job *job,
+                              const sp_sweep_control *control, sp_error *err)
 {
     const sp_result *result = job->result;
     write_heading(html, job);
     /* Each leaves its grid open. */
-    SP_TRY(result->recommended ? write_ranking(html, job, control, err) : write_no_fit(html, job, control, err));
+    SP_TRY(result->recommended ? write_ranking(html, job, control, err)
+                               : write_no_fit(html, job, control, err));
     sp_html_counts(html, &result->sweep.counts);
     sp_html_put(html, "</div>\n");
     sp_html_notes(html, &result->notes, SP_ASSUMPTION);

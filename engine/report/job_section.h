@@ -13,7 +13,7 @@ typedef struct {
 } sp_reported_job;
 
 /* The job has a result. Without a control, what takes sweeping again is left out. */
-sp_status sp_html_job_section(const sp_html *html, const sp_reported_job *job, const sp_sweep_control *control,
-                              sp_error *err);
+sp_status sp_html_job_section(const sp_html *html, const sp_reported_job *job,
+                              const sp_sweep_control *control, sp_error *err);
 
 #endif

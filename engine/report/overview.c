@@ -3,7 +3,8 @@
 #include "engine/report/changes.h"
 #include "engine/report/tables.h"
 
-static const sp_column_id columns[] = {SP_COL_TOKENS_PER_S, SP_COL_MFU_PCT, SP_COL_MARGIN_GIB, SP_COL_BOTTLENECK};
+static const sp_column_id columns[] = {SP_COL_TOKENS_PER_S, SP_COL_MFU_PCT, SP_COL_MARGIN_GIB,
+                                       SP_COL_BOTTLENECK};
 
 static void write_answer_cells(const sp_html *html, const sp_result *result)
 {
@@ -16,10 +17,13 @@ static void write_answer_cells(const sp_html *html, const sp_result *result)
         sp_html_column_cell(html, &result->job, &best, columns[i]);
 }
 
-static void write_message_cells(const sp_html *html, const char *tone, const char *status, const char *message)
+static void write_message_cells(const sp_html *html, const char *tone, const char *status,
+                                const char *message)
 {
-    sp_html_put(html, "<td><span class=\"badge %s\">%s</span></td><td class=\"message\" colspan=\"%d\" lang=\"en\">%s</td>",
-                tone, status, (int)SP_COUNT_OF(columns) + 1, message);
+    sp_html_put(
+        html,
+        "<td><span class=\"badge %s\">%s</span></td><td class=\"message\" colspan=\"%d\" lang=\"en\">%s</td>",
+        tone, status, (int)SP_COUNT_OF(columns) + 1, message);
 }
 
 void sp_html_overview_row(const sp_html *html, const sp_reported_job *job)

@@ -53,9 +53,10 @@ static void write_tiles(const subject *plan)
     begin_tile(plan, SP_COL_STEP_S);
     sp_html_put(html, "%s tokens</small></dd></div>", sp_abridged(values[SP_COL_TOKENS_PER_STEP]).text);
     begin_tile(plan, SP_COL_BOTTLENECK);
-    sp_html_put(html, "%s %s</small></dd></div>",
-                share_of(values[SP_COL_COMPUTE_S + (int)values[SP_COL_BOTTLENECK]], values[SP_COL_STEP_S]).text,
-                SP_SAY(html, OF_THE_STEP));
+    sp_html_put(
+        html, "%s %s</small></dd></div>",
+        share_of(values[SP_COL_COMPUTE_S + (int)values[SP_COL_BOTTLENECK]], values[SP_COL_STEP_S]).text,
+        SP_SAY(html, OF_THE_STEP));
     if (sp_column_applies(plan->job, SP_COL_TRAIN_DAYS)) {
         begin_tile(plan, SP_COL_TRAIN_DAYS);
         sp_html_put(html, "%s %s</small></dd></div>", label_of(plan, SP_COL_CARD_HOURS),
@@ -79,7 +80,8 @@ static void begin_section(const sp_html *html, const char *heading, const char *
     sp_html_put(html, "<section><h4>%s <span>%s</span></h4>", heading, unit);
 }
 
-static void column_bar(const subject *plan, sp_bars *bars, sp_bar_kind kind, sp_column_id column, double whole)
+static void column_bar(const subject *plan, sp_bars *bars, sp_bar_kind kind, sp_column_id column,
+                       double whole)
 {
     const double value = plan->estimate->values[column];
     sp_bars_row(bars, kind, label_of(plan, column), value_of(plan, column).text, share_of(value, whole).text,
@@ -97,7 +99,8 @@ static void write_memory_limits(const subject *plan)
                     sp_trimmed(cluster->headroom_bytes / SP_GIB, 2).text);
     if (plan->estimate->values[SP_COL_HOST_USED_GIB] > 0)
         sp_html_put(html, " \u00B7 %s %s / %s GiB", label_of(plan, SP_COL_HOST_USED_GIB),
-                    value_of(plan, SP_COL_HOST_USED_GIB).text, sp_trimmed(cluster->host_bytes / SP_GIB, 2).text);
+                    value_of(plan, SP_COL_HOST_USED_GIB).text,
+                    sp_trimmed(cluster->host_bytes / SP_GIB, 2).text);
     if (plan->job->accounting == SP_PHASES)
         sp_html_put(html, " \u00B7 %s: %s", label_of(plan, SP_COL_PEAK_PHASE),
                     value_of(plan, SP_COL_PEAK_PHASE).text);
@@ -113,7 +116,8 @@ void sp_html_card_memory(const sp_html *html, const sp_job *job, const sp_estima
     const double *values = estimate->values;
     const double hbm_gib = job->cluster.hbm_bytes / SP_GIB;
     begin_section(html, SP_SAY(html, CARD_MEMORY), SP_SAY(html, GIB_AND_SHARE_OF_HBM));
-    sp_bars bars = sp_bars_begin(html, values[SP_COL_PEAK_GIB], hbm_gib - job->cluster.headroom_bytes / SP_GIB);
+    sp_bars bars =
+        sp_bars_begin(html, values[SP_COL_PEAK_GIB], hbm_gib - job->cluster.headroom_bytes / SP_GIB);
     for (int term = 0; term < SP_N_TERMS; term++) {
         const sp_column_id column = (sp_column_id)(SP_COL_WEIGHTS_GIB + term);
         if (values[column] > 0 || (job->accounting == SP_SHEET && term <= SP_TERM_TEMP_GRAD))
@@ -186,7 +190,8 @@ static void write_collective(const subject *plan, sp_label_id name, sp_column_id
         sp_html_put(html, "<p class=\"caption\">%s</p></section>\n", SP_SAY(html, NO_TRAFFIC));
         return;
     }
-    sp_html_put(html, "<p><b>%s</b> ms \u00B7 <b>%s</b> GiB/s</p>", sp_grouped(values[SP_COL_EP_COMM_MS], 3).text,
+    sp_html_put(html, "<p><b>%s</b> ms \u00B7 <b>%s</b> GiB/s</p>",
+                sp_grouped(values[SP_COL_EP_COMM_MS], 3).text,
                 sp_grouped(values[SP_COL_EP_GIB_PER_S], 2).text);
     sp_bars bars = sp_bars_begin(html, 100, 0);
     for (sp_tier tier = 0; tier < SP_N_TIERS; tier++) {
@@ -197,7 +202,8 @@ static void write_collective(const subject *plan, sp_label_id name, sp_column_id
                     share_pct);
     }
     sp_bars_end(&bars);
-    sp_html_put(html, "<p class=\"caption\"><i class=\"key marked\"></i>%s: %s<br>%s %s MiB \u00B7 %s %s MiB</p>",
+    sp_html_put(html,
+                "<p class=\"caption\"><i class=\"key marked\"></i>%s: %s<br>%s %s MiB \u00B7 %s %s MiB</p>",
                 label_of(plan, SP_COL_BOTTLENECK),
                 sp_word_label(html->lang, sp_tier_name((sp_tier)values[SP_COL_EP_BOTTLENECK])),
                 SP_SAY(html, RECEIVED), sp_grouped(values[SP_COL_EP_RECV_MIB], 1).text, SP_SAY(html, PIECE),
@@ -230,7 +236,8 @@ static void write_stages(const subject *plan)
     const double *values = plan->estimate->values;
     const int pp = plan->estimate->plan.frame.pp;
     begin_section(html, SP_SAY(html, STAGES), SP_SAY(html, PEAK_AND_STEP));
-    sp_bars bars = sp_bars_begin(html, values[SP_COL_PEAK_GIB], values[SP_COL_PEAK_GIB] + values[SP_COL_MARGIN_GIB]);
+    sp_bars bars =
+        sp_bars_begin(html, values[SP_COL_PEAK_GIB], values[SP_COL_PEAK_GIB] + values[SP_COL_MARGIN_GIB]);
     for (int stage = 0; stage < pp; stage++) {
         const bool fullest = stage == values[SP_COL_PEAK_STAGE];
         if (stage >= AT_EACH_END && stage < pp - AT_EACH_END && !fullest)
@@ -240,8 +247,8 @@ static void write_stages(const subject *plan)
         char label[SP_PHRASE_SIZE];
         sp_format(label, sizeof label, "%s %d", SP_SAY(html, STAGE), stage);
         sp_bars_row(&bars, fullest ? SP_BAR_SUM : SP_BAR_PLAIN, label,
-                    sp_grouped(own.values[SP_COL_PEAK_GIB], 2).text, sp_grouped(own.values[SP_COL_STEP_S], 3).text,
-                    own.values[SP_COL_PEAK_GIB]);
+                    sp_grouped(own.values[SP_COL_PEAK_GIB], 2).text,
+                    sp_grouped(own.values[SP_COL_STEP_S], 3).text, own.values[SP_COL_PEAK_GIB]);
     }
     sp_bars_end(&bars);
     sp_html_put(html, "</section>\n");
@@ -249,8 +256,9 @@ static void write_stages(const subject *plan)
 
 static void write_derived(const subject *plan)
 {
-    static const sp_column_id columns[] = {SP_COL_DOMAIN_CARDS,       SP_COL_REPLICAS,        SP_COL_GLOBAL_BATCH,
-                                           SP_COL_ACCUMULATION_STEPS, SP_COL_TOKENS_PER_STEP, SP_COL_RUNS_ON};
+    static const sp_column_id columns[] = {SP_COL_DOMAIN_CARDS,    SP_COL_REPLICAS,
+                                           SP_COL_GLOBAL_BATCH,    SP_COL_ACCUMULATION_STEPS,
+                                           SP_COL_TOKENS_PER_STEP, SP_COL_RUNS_ON};
     begin_section(plan->html, SP_SAY(plan->html, PLAN), "");
     sp_html_put(plan->html, "<table class=\"facts\">");
     for (size_t i = 0; i < SP_COUNT_OF(columns); i++)

@@ -55,12 +55,13 @@ static sp_status add_job(draft *report, sp_reported_job *job, sp_error *err)
     sp_html_overview_row(&(sp_html){&report->rows, report->lang}, job);
     if (job->section == 0)
         return SP_OK;
-    return sp_html_job_section(&(sp_html){&report->sections, report->lang}, job, report->request->control, err);
+    return sp_html_job_section(&(sp_html){&report->sections, report->lang}, job, report->request->control,
+                               err);
 }
 
 /* `before` is NULL when there is nothing to compare with. */
-static sp_status add_pair(draft *report, const sp_job_list *before, const sp_job_list *after, sp_job_pair pair,
-                          sp_error *err)
+static sp_status add_pair(draft *report, const sp_job_list *before, const sp_job_list *after,
+                          sp_job_pair pair, sp_error *err)
 {
     if (pair.after)
         report->tally->jobs[pair.after->status]++;

@@ -33,8 +33,9 @@ static void add_column(sp_selection *columns, sp_column_id column)
 
 static sp_selection ranked_columns(const sp_result *result)
 {
-    static const sp_column_id usual[] = {SP_COL_CARDS,      SP_COL_TOKENS_PER_S, SP_COL_MFU_PCT,   SP_COL_PEAK_GIB,
-                                         SP_COL_MARGIN_GIB, SP_COL_STEP_S,       SP_COL_TRAIN_DAYS};
+    static const sp_column_id usual[] = {SP_COL_CARDS,     SP_COL_TOKENS_PER_S, SP_COL_MFU_PCT,
+                                         SP_COL_PEAK_GIB,  SP_COL_MARGIN_GIB,   SP_COL_STEP_S,
+                                         SP_COL_TRAIN_DAYS};
     sp_selection columns = {0};
     for (size_t i = 0; i < SP_COUNT_OF(usual); i++)
         if (sp_column_applies(&result->job, usual[i]))
@@ -52,9 +53,9 @@ static void write_row(const sp_html *html, const sp_result *result, const sp_sel
     const sp_phrase id = sp_plan_phrase(&row->plan);
     sp_estimate estimate;
     sp_estimate_row(&result->job, row, &estimate);
-    sp_html_put(html, "<tr class=\"%s\"><td class=\"n\">%d</td><td><a href=\"#whatif\" data-plan=\"%s\">%s</a></td>",
-                row == result->recommended ? "chosen" : (is_printed ? "" : "on-screen"), row->rank, id.text,
-                id.text);
+    sp_html_put(
+        html, "<tr class=\"%s\"><td class=\"n\">%d</td><td><a href=\"#whatif\" data-plan=\"%s\">%s</a></td>",
+        row == result->recommended ? "chosen" : (is_printed ? "" : "on-screen"), row->rank, id.text, id.text);
     for (int i = 0; i < columns->count; i++)
         sp_html_column_cell(html, &result->job, &estimate, columns->ids[i]);
     sp_html_put(html, "</tr>\n");
@@ -68,11 +69,12 @@ void sp_html_ranked_plans(const sp_html *html, const sp_result *result)
     while (n_first < MOST_ROWS && n_first < result->n_written && rows[n_first].rank > 0)
         n_first++;
     const bool adds_recommended = result->recommended >= rows + n_first;
-    sp_html_put(html,
-                "<section class=\"wide\"><h4>%s <span class=\"on-screen\">%d / %s %s</span></h4>"
-                "<div class=\"scroll short\"><table class=\"sortable plans\"><thead><tr><th class=\"n\">%s</th>",
-                SP_SAY(html, RANKED_PLANS), (int)n_first + adds_recommended,
-                sp_grouped((double)result->n_written, 0).text, SP_SAY(html, ROWS_SHOWN), SP_SAY(html, RANK));
+    sp_html_put(
+        html,
+        "<section class=\"wide\"><h4>%s <span class=\"on-screen\">%d / %s %s</span></h4>"
+        "<div class=\"scroll short\"><table class=\"sortable plans\"><thead><tr><th class=\"n\">%s</th>",
+        SP_SAY(html, RANKED_PLANS), (int)n_first + adds_recommended,
+        sp_grouped((double)result->n_written, 0).text, SP_SAY(html, ROWS_SHOWN), SP_SAY(html, RANK));
     sp_html_column_head(html, SP_COL_PLAN_ID);
     for (int i = 0; i < columns.count; i++)
         sp_html_column_head(html, columns.ids[i]);
@@ -81,9 +83,10 @@ void sp_html_ranked_plans(const sp_html *html, const sp_result *result)
         write_row(html, result, &columns, &rows[i]);
     if (adds_recommended)
         write_row(html, result, &columns, result->recommended);
-    sp_html_put(html, "</tbody></table></div><p class=\"caption\">%s <code>%s</code> <code>%s</code></p></section>\n",
-                SP_SAY(html, RANKED_BY), sp_inputs_text(&result->inputs, SP_SET_OBJECTIVES),
-                sp_inputs_text(&result->inputs, SP_SET_REQUIRE));
+    sp_html_put(
+        html, "</tbody></table></div><p class=\"caption\">%s <code>%s</code> <code>%s</code></p></section>\n",
+        SP_SAY(html, RANKED_BY), sp_inputs_text(&result->inputs, SP_SET_OBJECTIVES),
+        sp_inputs_text(&result->inputs, SP_SET_REQUIRE));
 }
 
 static void count_bar(sp_bars *bars, sp_bar_kind kind, const char *label, uint64_t count)
@@ -100,7 +103,8 @@ static void write_rejections(const sp_html *html, sp_counts left)
     sp_html_put(html, "<section class=\"rejections\"><h4>%s</h4>", SP_SAY(html, REJECTIONS));
     sp_bars bars = sp_bars_begin(html, (double)left.rejected[reason], 0);
     for (; reason != SP_VALID; reason = sp_commonest_rejection(&left)) {
-        count_bar(&bars, SP_BAR_PLAIN, sp_word_label(html->lang, sp_verdict_text(reason)), left.rejected[reason]);
+        count_bar(&bars, SP_BAR_PLAIN, sp_word_label(html->lang, sp_verdict_text(reason)),
+                  left.rejected[reason]);
         left.rejected[reason] = 0;
     }
     sp_bars_end(&bars);
