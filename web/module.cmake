@@ -39,7 +39,8 @@ endforeach()
 # tests/e2e/test_report.py holds the list. Inputs are kept on the stack, which traps if it overflows.
 add_custom_command(OUTPUT ${module}
   COMMAND ${SHARDPLAN_WASM_COMPILER} ${wasm_flags} -mexec-model=reactor
-          -Wl,--allow-undefined,--export-dynamic,--strip-all,--stack-first,-z,stack-size=2097152
+          -Wl,--allow-undefined,--export-dynamic,--wrap=stat,--strip-all
+          -Wl,--stack-first,-z,stack-size=2097152
           ${objects} -o ${module}
   DEPENDS ${objects}
   COMMENT "Linking the what-if page's module" VERBATIM)

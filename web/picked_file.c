@@ -22,8 +22,10 @@ static bool is_picked(const char *path)
     return picked.name && strcmp(path, picked.name) == 0;
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
-int stat(const char *restrict path, struct stat *restrict file)
+/* The link sends calls of stat here. */
+int __wrap_stat(const char *restrict path, struct stat *restrict file);
+
+int __wrap_stat(const char *restrict path, struct stat *restrict file)
 {
     memset(file, 0, sizeof *file);
     return is_picked(path) ? 0 : -1;
