@@ -74,6 +74,16 @@ static sp_constants read_constants(const sp_inputs *in)
     };
 }
 
+void sp_job_set_cluster(sp_job *job, const sp_inputs *in)
+{
+    job->cluster = read_cluster(in);
+    job->constants = read_constants(in);
+    if (job->accounting == SP_SHEET) {
+        job->constants.allocator_slack_frac = 0;
+        job->cluster.context_bytes = job->cluster.comm_buffer_bytes = job->cluster.p2p_buffer_bytes = 0;
+    }
+}
+
 static sp_impl read_impl(const sp_inputs *in)
 {
     return (sp_impl){
@@ -186,8 +196,6 @@ sp_status sp_job_build(sp_inputs *in, sp_job *job, sp_notes *notes, sp_error *er
         .accounting = (sp_accounting)sp_inputs_number(in, SP_SET_ACCOUNTING),
         .framework = &sp_frameworks[(int)sp_inputs_number(in, SP_SET_FRAMEWORK)],
         .has_arch = !sp_given_as_totals(in),
-        .cluster = read_cluster(in),
-        .constants = read_constants(in),
         .impl = read_impl(in),
         .first_cp_style = (sp_cp_style)sp_inputs_number(in, SP_SET_CP_STYLE),
         .first_dispatcher = (sp_dispatcher)sp_inputs_number(in, SP_SET_DISPATCHER),
@@ -195,10 +203,7 @@ sp_status sp_job_build(sp_inputs *in, sp_job *job, sp_notes *notes, sp_error *er
         .train_tokens = sp_inputs_number(in, SP_SET_TRAIN_TOKENS),
         .goodput_frac = sp_inputs_number(in, SP_SET_GOODPUT_PCT) / 100,
     };
-    if (job->accounting == SP_SHEET) {
-        job->constants.allocator_slack_frac = 0;
-        job->cluster.context_bytes = job->cluster.comm_buffer_bytes = job->cluster.p2p_buffer_bytes = 0;
-    }
+    sp_job_set_cluster(job, in);
     SP_TRY(read_batch(in, job, notes, err));
     SP_TRY(sp_arch_build(in, !job->has_arch, &job->arch, err));
     if (job->has_arch) {

@@ -77,6 +77,9 @@ typedef struct {
  * from them again gives the same job. Axes that were not given stay unset. notes may be NULL. */
 sp_status sp_job_build(sp_inputs *in, sp_job *job, sp_notes *notes, sp_error *err);
 
+/* Reads the job's cluster and constants again, from inputs in which they are resolved. Checks nothing. */
+void sp_job_set_cluster(sp_job *job, const sp_inputs *in);
+
 static inline bool sp_is_ascend(const sp_cluster *cluster)
 {
     return cluster->chip <= SP_ASCEND_950;

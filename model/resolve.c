@@ -134,6 +134,14 @@ static sp_status resolve_cluster(sp_inputs *in, sp_notes *notes, sp_error *err)
     return SP_OK;
 }
 
+sp_status sp_resolve_cluster_figures(sp_inputs *in, sp_notes *notes, sp_error *err)
+{
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
+        if (sp_is_cluster_figure(id) && sp_settings[id].default_text[0])
+            SP_TRY(set_default_text(in, id, sp_settings[id].default_text, err));
+    return resolve_cluster(in, notes, err);
+}
+
 /* The batch may be given in sequences or in tokens; the stronger origin decides. */
 static sp_status resolve_batch(sp_inputs *in, sp_error *err)
 {
