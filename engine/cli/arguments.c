@@ -191,8 +191,8 @@ sp_status sp_parse_arguments(sp_call *call, int n_arguments, char *const *argume
 
     parser p = {call, arguments, arguments + n_arguments};
     bool flags_ended = false;
-    while (p.next < p.end) {
-        const char *argument = *p.next++;
+    for (const char *argument; (argument = peek(&p));) {
+        p.next++;
         if (flags_ended || !is_flag(argument))
             call->operands[call->n_operands++] = argument;
         else if (strcmp(argument, "--") == 0)

@@ -11,12 +11,14 @@ TIERS = ("node", "supernode", "inter")
 # The simulator's own estimate of a 10T model, and the plan that it publishes figures for.
 WORKED = dict(attn_params_b=0.301, expert_params_b=0.066, experts=2048, layers=61, seq_len=2048, hidden=7168,
               dispatch_hidden=3072, topk=30, layer_activation_gib=5.21, hbm_gib=96, node_size=16,
-              node_gib_per_s=100, supernode_size=1024, supernode_gib_per_s=200, inter_gib_per_s=50, cards=2048)
+              node_gib_per_s=100, supernode_size=1024, supernode_gib_per_s=200, inter_gib_per_s=50,
+              cards=2048)
 WORKED_PLAN = dict(fsdp=2048, ep=128, efsdp=16, cp=1, recompute="full")
 
 DEFAULTS = dict(micro_batch=1, recompute="none", swap_optimizer=False, swap_activation=False, param_bytes=4,
                 grad_bytes=4, optimizer_bytes=8, allgather_bytes=2, prefetch_units=1, workspace_gib=0,
-                swap_optimizer_resident_gib=0, swap_activation_resident_gib=0, bandwidth_util=0.8, host_gib=128)
+                swap_optimizer_resident_gib=0, swap_activation_resident_gib=0, bandwidth_util=0.8,
+                host_gib=128)
 
 
 def memory(s):
@@ -60,7 +62,8 @@ def gather_flows(n, node, supernode):
 def collective(s, name, n, payload_bytes, flows):
     if n == 1:
         columns = dict.fromkeys(["recv_mib", "piece_mib", "gib_per_s", "comm_ms"], 0)
-        columns.update({f"{tier}_{unit}": 0 for tier in TIERS for unit in ("flows", "pct")}, bottleneck="none")
+        columns.update({f"{tier}_{unit}": 0 for tier in TIERS for unit in ("flows", "pct")},
+                       bottleneck="none")
     else:
         loads = [count / s[f"{tier}_gib_per_s"] for tier, count in zip(TIERS, flows)]
         received = payload_bytes / n * (n - 1)

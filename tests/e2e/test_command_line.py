@@ -49,19 +49,22 @@ def test_spellings_of_a_flag(shardplan, spelling):
 
 
 @pytest.mark.parametrize("words, value", [(["--swap-optimizer"], True), (["--swap-optimizer", "true"], True),
-                                          (["--swap-optimizer", "false"], False), (["--swap-optimizer=no"], False)])
+                                          (["--swap-optimizer", "false"], False),
+                                          (["--swap-optimizer=no"], False)])
 def test_booleans(shardplan, words, value):
     assert shardplan.eval(*words, *PLAN)["swap_optimizer"] is value
 
 
 def test_a_bare_boolean_leaves_the_scenario_alone(shardplan, tmp_path):
     (tmp_path / "job.json").write_text(json.dumps({**WORKED, **WORKED_PLAN}))
-    assert shardplan.eval("--swap-activation", "job.json")["plan_id"] == "c2048-fsdp2048-ep128-efsdp16-full-sa"
+    assert shardplan.eval("--swap-activation",
+                          "job.json")["plan_id"] == "c2048-fsdp2048-ep128-efsdp16-full-sa"
 
 
 def test_flags_override_the_file(shardplan, tmp_path):
     (tmp_path / "job.json").write_text(json.dumps({**WORKED, **WORKED_PLAN}))
-    assert shardplan.eval("--layers", 30, "job.json") == shardplan.eval(**{**WORKED, **WORKED_PLAN, "layers": 30})
+    assert shardplan.eval("--layers", 30, "job.json") == shardplan.eval(**{**WORKED, **WORKED_PLAN,
+                                                                           "layers": 30})
 
 
 @pytest.mark.parametrize("words, cause", [
@@ -127,4 +130,5 @@ def test_lists_of_presets_and_trainers(shardplan):
     assert re.search(r"^ascend-950dt .*\*", shardplan("list", "clusters").stdout, re.MULTILINE)
     assert re.search(r"host_gib +128 GiB +assumed", shardplan("list", "clusters", "h100").stdout)
     assert shardplan("list", "clusters", "h100").stdout in shardplan("list", "clusters", "--sources").stdout
-    assert re.search(r"^veomni .*\n(  .*\n)*  lacks +tp above 1", shardplan("list", "frameworks").stdout, re.MULTILINE)
+    assert re.search(r"^veomni .*\n(  .*\n)*  lacks +tp above 1", shardplan("list", "frameworks").stdout,
+                     re.MULTILINE)

@@ -10,8 +10,8 @@ from sheet_oracle import WORKED
 RANGE = dict(WORKED, cards="1024..2048", baseline="c2048-fsdp2048-ep128-efsdp16-full")
 SCENARIOS = {
     "a range": (RANGE, 3, 0),
-    "phases": (dict(model="qwen3-30b-a3b", cluster="h100", seq_len=4096, max_cards=32, pp="auto", global_batch=192,
-                    require="mfu_pct>=5", fronts=3), 4, 0),
+    "phases": (dict(model="qwen3-30b-a3b", cluster="h100", seq_len=4096, max_cards=32, pp="auto",
+                    global_batch=192, require="mfu_pct>=5", fronts=3), 4, 0),
     "columns and a cut": (dict(RANGE, columns="peak_gib,cards", max_rows=9, decimal_comma=True), 2, 0),
     "unfit rows": (dict(WORKED, include_unfit=True), 2, 0),
     "empty shards": (dict(WORKED, ep="128,256", cp=1), 7, 0),
@@ -64,8 +64,8 @@ def test_a_repeated_shard(shardplan, parts, tmp_path):
     assert "shard 1/3 is repeated" in shardplan.refusal("merge", *parts, "copy.csv")
 
 
-@pytest.mark.parametrize("change, cause", [(dict(shard="2/3", hbm_gib=95), "hbm_gib"), (dict(shard="2/3", fronts=1), "fronts"),
-                                           (dict(shard="2/4"), "one of 4 shards"), ({}, "is not a shard")], ids=str)
+@pytest.mark.parametrize("change, cause", [(dict(shard="2/3", hbm_gib=95), "hbm_gib"),
+                                           (dict(shard="2/3", fronts=1), "fronts"), (dict(shard="2/4"), "one of 4 shards"), ({}, "is not a shard")], ids=str)
 def test_a_foreign_shard(shardplan, parts, change, cause):
     shardplan("sweep", "-o", parts[2], **{**RANGE, **change})
     message = shardplan.refusal("merge", *parts)

@@ -10,8 +10,9 @@ from sheet_oracle import WORKED
 
 SCENARIOS = {
     "sheet": WORKED,
-    "phases": dict(model="qwen3-30b-a3b", cluster="ascend-910c", seq_len=4096, max_cards=48, pp="auto", tp="1,2",
-                   global_batch_tokens="1M..2M", train_tokens="1T", require="mfu_pct>=5", name="名字 \"=1\""),
+    "phases": dict(model="qwen3-30b-a3b", cluster="ascend-910c", seq_len=4096, max_cards=48, pp="auto",
+                   tp="1,2", global_batch_tokens="1M..2M", train_tokens="1T", require="mfu_pct>=5",
+                   name="名字 \"=1\""),
     "dialect": dict(WORKED, decimal_comma=True, bom=True, max_rows=20, columns="plan_id,step_s"),
 }
 
@@ -84,8 +85,9 @@ def test_flags_go_on_top_of_a_stored_plan(shardplan, tmp_path):
 
 @pytest.mark.parametrize("reference, cause", [
     ("ranked.csv:0", "from 1 to"), ("ranked.csv:100000", "from 1 to"), ("ranked.csv:1.5", "from 1 to"),
-    ("ranked.csv:", "from 1 to"), ("ranked.csv", "which row?"), ("ranked.csv:c2048-fsdp1", "no row has the plan_id"),
-    ("absent.csv:1", "absent.csv"), ("ranked.run.json:1", "name the result's CSV")])
+    ("ranked.csv:", "from 1 to"), ("ranked.csv", "which row?"),
+    ("ranked.csv:c2048-fsdp1", "no row has the plan_id"), ("absent.csv:1", "absent.csv"),
+    ("ranked.run.json:1", "name the result's CSV")])
 def test_a_bad_reference(shardplan, ranked, reference, cause):
     assert cause in shardplan.refusal("eval", plan=reference)
 
@@ -97,9 +99,10 @@ def test_a_missing_record(shardplan, tmp_path, ranked):
 
 @pytest.mark.parametrize("delimiter, decimal_mark, encoding", [(",", ".", "utf-8-sig"), (";", ",", "cp1252"),
                                                                (";", ".", "utf-8"), ("\t", ".", "utf-16")])
-def test_a_sorted_and_saved_result_counts_rows_as_they_stand(shardplan, tmp_path, ranked, delimiter, decimal_mark,
-                                                             encoding):
-    rows = [dict({column: as_a_spreadsheet_saves(cell, decimal_mark) for column, cell in row.items()}, remark="ok")
+def test_a_sorted_and_saved_result_counts_rows_as_they_stand(shardplan, tmp_path, ranked, delimiter,
+                                                             decimal_mark, encoding):
+    rows = [dict({column: as_a_spreadsheet_saves(cell, decimal_mark) for column, cell in row.items()},
+                 remark="ok")
             for row in sorted(ranked, key=lambda row: float(row["peak_gib"]))]
     assert rows[0]["plan_id"] != ranked[0]["plan_id"]
     save(tmp_path / "ranked.csv", rows, delimiter, encoding)
@@ -129,8 +132,8 @@ def test_an_edited_figure_is_refused_by_line(shardplan, tmp_path, ranked):
     assert 'ranked.csv:6: peak_gib is "12.5"' in shardplan.refusal("eval", plan="ranked.csv:1")
 
 
-@pytest.mark.parametrize("other", [dict(hbm_gib=97), dict(inter_gib_per_s=49), dict(experts=1536), dict(fronts=2),
-                                   dict(objectives="min:peak_gib", fronts="all")], ids=str)
+@pytest.mark.parametrize("other", [dict(hbm_gib=97), dict(inter_gib_per_s=49), dict(experts=1536),
+                                   dict(fronts=2), dict(objectives="min:peak_gib", fronts="all")], ids=str)
 def test_another_runs_record_is_refused(shardplan, tmp_path, other):
     shardplan("sweep", "-o", "ranked.csv", **WORKED, fronts="all")
     shardplan("sweep", "-o", "other.csv", **{**WORKED, "fronts": "all", **other})

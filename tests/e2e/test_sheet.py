@@ -38,7 +38,8 @@ def test_published_figures(shardplan, case):
     for got in (shardplan.eval(**settings), sheet_oracle.figures(**settings)):
         for column, text in published.items():
             value = got[column]
-            assert (value if isinstance(value, str) else f"{value:.{len(text.partition('.')[2])}f}") == text, column
+            assert (value if isinstance(value,
+                                        str) else f"{value:.{len(text.partition('.')[2])}f}") == text, column
 
 
 def test_the_preset_is_the_worked_model(shardplan):
@@ -52,17 +53,20 @@ def random_settings(rng):
     node = rng.choice([1, 4, 6, 8, 16])
     layers, experts = rng.randint(1, 96), rng.choice([6, 8, 64, 160, 2048])
     settings = dict(
-        attn_params_b=rng.uniform(0.01, 2), expert_params_b=rng.uniform(0.001, 0.3), experts=experts, layers=layers,
-        topk=rng.randint(1, 6), seq_len=rng.choice([1000, 2048, 32768]), hidden=rng.choice([1024, 2880, 7168]),
-        layer_activation_gib=rng.uniform(0, 8), node_size=node, supernode_size=node * rng.choice([1, 3, 8, 48]),
-        node_gib_per_s=rng.uniform(20, 900), supernode_gib_per_s=rng.uniform(20, 400),
-        inter_gib_per_s=rng.uniform(1, 100), bandwidth_util=rng.uniform(0.3, 1), micro_batch=rng.choice([1, 1, 3]),
+        attn_params_b=rng.uniform(0.01, 2), expert_params_b=rng.uniform(0.001, 0.3), experts=experts,
+        layers=layers, topk=rng.randint(1, 6), seq_len=rng.choice([1000, 2048, 32768]),
+        hidden=rng.choice([1024, 2880, 7168]), layer_activation_gib=rng.uniform(0, 8), node_size=node,
+        supernode_size=node * rng.choice([1, 3, 8, 48]), node_gib_per_s=rng.uniform(20, 900),
+        supernode_gib_per_s=rng.uniform(20, 400), inter_gib_per_s=rng.uniform(1, 100),
+        bandwidth_util=rng.uniform(0.3, 1), micro_batch=rng.choice([1, 1, 3]),
         fsdp=rng.choice([1, 2, 7, 24, 256, 3072]), ep=rng.choice([1, 2, 5, 32, 160]),
-        efsdp=rng.choice([1, 3, 16, 100]), cp=rng.choice([1, 1, 2, 3, 8]), recompute=rng.choice(["none", "full"]),
-        swap_optimizer=rng.random() < 0.5, swap_activation=rng.random() < 0.5)
+        efsdp=rng.choice([1, 3, 16, 100]), cp=rng.choice([1, 1, 2, 3, 8]),
+        recompute=rng.choice(["none", "full"]), swap_optimizer=rng.random() < 0.5,
+        swap_activation=rng.random() < 0.5)
     extras = dict(dispatch_hidden=3072, param_bytes=2, grad_bytes=2, optimizer_bytes=12, prefetch_units=2.5,
                   allgather_bytes=rng.choice([1, 4]), workspace_gib=rng.uniform(0, 5),
-                  swap_optimizer_resident_gib=rng.uniform(0, 13), swap_activation_resident_gib=rng.uniform(0, 3))
+                  swap_optimizer_resident_gib=rng.uniform(0, 13),
+                  swap_activation_resident_gib=rng.uniform(0, 3))
     if settings["recompute"] == "full":
         extras["recompute_layers"] = rng.randint(1, layers)
     return {**settings, **{name: value for name, value in extras.items() if rng.random() < 0.3}}

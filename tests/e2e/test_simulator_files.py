@@ -7,14 +7,14 @@ import sheet_oracle
 from program import parse_csv
 
 SCENARIO = dict(attn_params_b=0.2, expert_params_b=0.04, experts=64, layers=24, seq_len=4096, hidden=4096,
-                dispatch_hidden=2048, topk=6, layer_activation_gib=1.5, hbm_gib=64, node_size=8, node_gib_per_s=150,
-                supernode_size=32, supernode_gib_per_s=90, inter_gib_per_s=20, bandwidth_util=0.75,
-                fsdp=64, ep=16, efsdp=4, cp=1, recompute="full", swap_optimizer=True)
+                dispatch_hidden=2048, topk=6, layer_activation_gib=1.5, hbm_gib=64, node_size=8,
+                node_gib_per_s=150, supernode_size=32, supernode_gib_per_s=90, inter_gib_per_s=20,
+                bandwidth_util=0.75, fsdp=64, ep=16, efsdp=4, cp=1, recompute="full", swap_optimizer=True)
 
 VERSION_1 = {
     "name": "试算 70B", "version": 1,
-    "model": {"attnB": 0.2, "expertB": 0.04, "numExperts": 64, "layers": 24, "seqLen": 4096, "hiddenSize": 4096,
-              "moeHidden": 2048, "topk": 6, "activationGB": 1.5},
+    "model": {"attnB": 0.2, "expertB": 0.04, "numExperts": 64, "layers": 24, "seqLen": 4096,
+              "hiddenSize": 4096, "moeHidden": 2048, "topk": 6, "activationGB": 1.5},
     "parallel": {"fsdp": 64, "ep": 16, "efsdp": 4, "cp": 1, "hbmGB": 64},
     "network": {"intraBW": 150, "intraSize": 8, "superBW": 90, "superSize": 32, "interBW": 20, "fsdpDtype": 2,
                 "util": 0.75},
@@ -26,18 +26,19 @@ VERSION_2 = {
                "computePrecision": "bf16", "swapOptimizerResidentGB": 3, "swapActivationResidentGB": 0,
                "quantCacheGB": 0.5, "otherWorkspaceGB": 1.25}}
 # Its activation figure already covers both sequences of the micro-batch.
-VERSION_2_CHANGES = dict(allgather_bytes=1, param_bytes=2, optimizer_bytes=12, micro_batch=2, prefetch_units=2,
-                         layer_activation_gib=0.75, swap_optimizer_resident_gib=3, workspace_gib=1.75)
-FLAT = {"attn": "0.2", "exp": 0.04, "nExp": "64", "layers": 24, "seq": 4096, "hidden": 4096, "moeHiddenSize": 2048,
-        "topk": 6, "act": 1.5, "fsdp": 64, "ep": 16, "efsdp": 4, "cp": 1, "hbm": 64, "intraBW": 150, "intraSize": 8,
-        "superBW": 90, "superSize": 32, "interBW": 20, "fsdpDtype": 2, "util": 0.75, "recompute": 1, "swap": 1,
-        "swapact": 0}
+VERSION_2_CHANGES = dict(allgather_bytes=1, param_bytes=2, optimizer_bytes=12, micro_batch=2,
+                         prefetch_units=2, layer_activation_gib=0.75, swap_optimizer_resident_gib=3,
+                         workspace_gib=1.75)
+FLAT = {"attn": "0.2", "exp": 0.04, "nExp": "64", "layers": 24, "seq": 4096, "hidden": 4096,
+        "moeHiddenSize": 2048, "topk": 6, "act": 1.5, "fsdp": 64, "ep": 16, "efsdp": 4, "cp": 1, "hbm": 64,
+        "intraBW": 150, "intraSize": 8, "superBW": 90, "superSize": 32, "interBW": 20, "fsdpDtype": 2,
+        "util": 0.75, "recompute": 1, "swap": 1, "swapact": 0}
 PRESETS = {"name": "presets", "default": FLAT,
            "presets": [{"id": "deep", "name": "Deep", "values": {**FLAT, "layers": 40}},
                        {"id": "long", "name": "Long", "values": {**FLAT, "seq": 8192, "act": 3.5}}]}
 
-SHAPES = {"version 1": (VERSION_1, [], {}), "version 2": (VERSION_2, [], VERSION_2_CHANGES), "flat": (FLAT, [], {}),
-          "presets": (PRESETS, [], {}),
+SHAPES = {"version 1": (VERSION_1, [], {}), "version 2": (VERSION_2, [], VERSION_2_CHANGES),
+          "flat": (FLAT, [], {}), "presets": (PRESETS, [], {}),
           "a preset by id": (PRESETS, ["--preset", "long"], dict(seq_len=8192, layer_activation_gib=3.5))}
 
 
@@ -80,7 +81,8 @@ def test_the_summary_gives_the_gain_over_the_baseline(shardplan, save):
 
 
 def test_a_baseline_that_is_no_row(shardplan, save):
-    assert "is outside this sweep, and would have rank" in shardplan("sweep", save(FLAT), ep=8, fronts="all").stderr
+    assert "is outside this sweep, and would have rank" in shardplan("sweep", save(FLAT), ep=8,
+                                                                     fronts="all").stderr
     assert "-full-so does not fit" in shardplan("sweep", save({**FLAT, "efsdp": 1, "hbm": 22})).stderr
     assert "is not valid here: ep does not divide" in shardplan("sweep", save(FLAT), experts=40).stderr
 

@@ -56,7 +56,8 @@ def test_columns(shardplan):
     assert list(shardplan.sweep(**WORKED, columns="peak_gib, Plan ID")[0]) == ["peak_gib", "plan_id"]
     default = list(shardplan.sweep(**WORKED)[0])
     assert list(shardplan.sweep(**WORKED, columns="default,weights_gib")[0]) == [*default, "weights_gib"]
-    assert list(shardplan.sweep(**WORKED, objectives="min:ep_comm_ms,max:mfu_pct")[0]) == [*default, "ep_comm_ms"]
+    assert list(shardplan.sweep(**WORKED, objectives="min:ep_comm_ms,max:mfu_pct")[0]) == [*default,
+                                                                                           "ep_comm_ms"]
     assert set(shardplan.sweep(**WORKED, train_tokens="1T")[0]) - set(default) == {"train_days", "card_hours"}
 
 
@@ -64,7 +65,8 @@ def test_dialects(shardplan):
     plain = shardplan("sweep", **MANY_ROWS).stdout
     assert shardplan("sweep", "--bom", **MANY_ROWS).stdout == "\ufeff" + plain
     assert shardplan("sweep", "--semicolons", **MANY_ROWS).stdout == plain.replace(",", ";")
-    assert shardplan("sweep", "--decimal-comma", **MANY_ROWS).stdout == plain.replace(",", ";").replace(".", ",")
+    assert shardplan("sweep", "--decimal-comma", **MANY_ROWS).stdout == plain.replace(",", ";").replace(".",
+                                                                                                        ",")
 
 
 def test_plans_that_do_not_fit_come_last_without_a_rank(shardplan):
@@ -140,7 +142,8 @@ def test_nothing_fits_for_the_hosts_sake(shardplan):
     assert "swaps 1.67 GiB to the host, and host_gib is 1" in said and "no number of cards would do" in said
 
 
-@pytest.mark.parametrize("scenario", [dict(hbm_gib=12, seq_len=4096), dict(hbm_gib=12, seq_len=4096, global_batch=64),
+@pytest.mark.parametrize("scenario", [dict(hbm_gib=12, seq_len=4096),
+                                      dict(hbm_gib=12, seq_len=4096, global_batch=64),
                                       dict(hbm_gib=7, seq_len=4096)], ids=str)
 def test_a_suggested_widening_works(shardplan, scenario):
     scenario = dict(scenario, model="llama-3.1-70b", cluster="h100", cards=256)
@@ -183,7 +186,8 @@ def test_a_file_size_limit_leaves_the_previous_output(shardplan, binary, tmp_pat
 
 
 def test_a_closed_pipe_is_an_error(binary):
-    with subprocess.Popen([binary, "sweep", *flags(**MANY_ROWS)], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+    with subprocess.Popen([binary, "sweep", *flags(**MANY_ROWS)], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as run:
         run.stdout.close()
         assert b"standard output" in run.stderr.read()
     assert run.returncode == 2

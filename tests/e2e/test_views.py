@@ -10,8 +10,8 @@ import pytest
 from program import flags
 from sheet_oracle import WORKED, WORKED_PLAN
 
-PIPELINE = dict(model="qwen3-235b-a22b", cluster="h100", seq_len=4096, cards=512, pp=8, ep=8, global_batch=1024,
-                recompute="full")
+PIPELINE = dict(model="qwen3-235b-a22b", cluster="h100", seq_len=4096, cards=512, pp=8, ep=8,
+                global_batch=1024, recompute="full")
 
 
 def section(text, heading):
@@ -29,7 +29,8 @@ def test_eval_shows_the_simulators_figures(shardplan):
 
 @pytest.mark.parametrize("change, verdict", [(dict(hbm_gib=70), "Does not fit in HBM: 74.59 / 70 GiB"),
                                              (dict(hbm_gib=75), "Fits, but by less than"),
-                                             (dict(swap_optimizer=True, host_gib=16), "host memory: 30.06 / 16 GiB")])
+                                             (dict(swap_optimizer=True, host_gib=16),
+                                              "host memory: 30.06 / 16 GiB")])
 def test_verdicts(shardplan, change, verdict):
     assert verdict in shardplan("eval", status=(0, 1), **{**WORKED, **WORKED_PLAN, **change}).stdout
 
@@ -48,11 +49,13 @@ def test_eval_shows_the_phase_and_each_stage(shardplan):
 
 
 def test_chinese_labels_keep_the_figures_and_the_alignment(shardplan):
-    english, chinese = (shardplan("eval", status=(0, 1), lang=lang, **PIPELINE).stdout for lang in ("en", "zh"))
+    english, chinese = (shardplan("eval", status=(0, 1), lang=lang, **PIPELINE).stdout
+                        for lang in ("en", "zh"))
     assert re.findall(r"\d[\d,.]*", chinese) == re.findall(r"\d[\d,.]*", english)
     assert not re.search(r"Weights|Compute|layers|_gib|_ms", chinese)
     lines = section(chinese, "单卡显存").splitlines()[1:]
-    widths = {sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line.split("GiB")[0]) for line in lines}
+    widths = {sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line.split("GiB")[0])
+              for line in lines}
     assert len(widths) == 1
 
 
