@@ -32,7 +32,8 @@ def memory(s):
     card = dict(
         weights_gib=share * s["param_bytes"],
         grads_gib=share * s["grad_bytes"],
-        optimizer_gib=s["swap_optimizer_resident_gib"] if s["swap_optimizer"] else share * s["optimizer_bytes"],
+        optimizer_gib=(s["swap_optimizer_resident_gib"] if s["swap_optimizer"]
+                       else share * s["optimizer_bytes"]),
         activation_gib=layer_gib * held_layers,
         layer_input_gib=s["swap_activation_resident_gib"] if s["swap_activation"] else inputs_gib,
         prefetch_gib=gathered_gib * s["prefetch_units"],
@@ -105,5 +106,6 @@ def fits(**settings):
     """What a swap takes off the card must fit on the host."""
     s = {**DEFAULTS, **settings}
     unswapped = memory({**s, "swap_optimizer": False, "swap_activation": False})
-    host_gib = s["swap_optimizer"] * unswapped["optimizer_gib"] + s["swap_activation"] * unswapped["layer_input_gib"]
+    host_gib = (s["swap_optimizer"] * unswapped["optimizer_gib"]
+                + s["swap_activation"] * unswapped["layer_input_gib"])
     return memory(s)["peak_gib"] <= s["hbm_gib"] and host_gib <= s["host_gib"]

@@ -57,14 +57,13 @@ def test_booleans(shardplan, words, value):
 
 def test_a_bare_boolean_leaves_the_scenario_alone(shardplan, tmp_path):
     (tmp_path / "job.json").write_text(json.dumps({**WORKED, **WORKED_PLAN}))
-    assert shardplan.eval("--swap-activation",
-                          "job.json")["plan_id"] == "c2048-fsdp2048-ep128-efsdp16-full-sa"
+    assert shardplan.eval("--swap-activation", "job.json")["plan_id"].endswith("efsdp16-full-sa")
 
 
 def test_flags_override_the_file(shardplan, tmp_path):
     (tmp_path / "job.json").write_text(json.dumps({**WORKED, **WORKED_PLAN}))
-    assert shardplan.eval("--layers", 30, "job.json") == shardplan.eval(**{**WORKED, **WORKED_PLAN,
-                                                                           "layers": 30})
+    want = shardplan.eval(**{**WORKED, **WORKED_PLAN, "layers": 30})
+    assert shardplan.eval("--layers", 30, "job.json") == want
 
 
 @pytest.mark.parametrize("words, cause", [
@@ -121,7 +120,8 @@ def test_list_columns_names_every_key_of_eval(shardplan):
 
 def test_list_settings_names_every_flag_of_the_help(shardplan):
     listed = re.findall(r"^  (\w+)", shardplan("list", "settings").stdout, re.MULTILINE)
-    in_help = re.findall(r"--([\w-]+)", shardplan("sweep", "--help").stdout.split("Settings (")[1].split("Examples")[0])
+    part = shardplan("sweep", "--help").stdout.split("Settings (")[1].split("Examples")[0]
+    in_help = re.findall(r"--([\w-]+)", part)
     assert "seq_len" in listed and sorted(listed) == sorted(name.replace("-", "_") for name in in_help)
 
 

@@ -65,7 +65,9 @@ def test_a_repeated_shard(shardplan, parts, tmp_path):
 
 
 @pytest.mark.parametrize("change, cause", [(dict(shard="2/3", hbm_gib=95), "hbm_gib"),
-                                           (dict(shard="2/3", fronts=1), "fronts"), (dict(shard="2/4"), "one of 4 shards"), ({}, "is not a shard")], ids=str)
+                                           (dict(shard="2/3", fronts=1), "fronts"),
+                                           (dict(shard="2/4"), "one of 4 shards"),
+                                           ({}, "is not a shard")], ids=str)
 def test_a_foreign_shard(shardplan, parts, change, cause):
     shardplan("sweep", "-o", parts[2], **{**RANGE, **change})
     message = shardplan.refusal("merge", *parts)

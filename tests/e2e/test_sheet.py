@@ -37,9 +37,8 @@ def test_published_figures(shardplan, case):
     settings = {**WORKED, **WORKED_PLAN, **changes}
     for got in (shardplan.eval(**settings), sheet_oracle.figures(**settings)):
         for column, text in published.items():
-            value = got[column]
-            assert (value if isinstance(value,
-                                        str) else f"{value:.{len(text.partition('.')[2])}f}") == text, column
+            value, decimals = got[column], len(text.partition(".")[2])
+            assert (value if isinstance(value, str) else f"{value:.{decimals}f}") == text, column
 
 
 def test_the_preset_is_the_worked_model(shardplan):

@@ -81,8 +81,8 @@ def test_the_summary_gives_the_gain_over_the_baseline(shardplan, save):
 
 
 def test_a_baseline_that_is_no_row(shardplan, save):
-    assert "is outside this sweep, and would have rank" in shardplan("sweep", save(FLAT), ep=8,
-                                                                     fronts="all").stderr
+    said = shardplan("sweep", save(FLAT), ep=8, fronts="all").stderr
+    assert "is outside this sweep, and would have rank" in said
     assert "-full-so does not fit" in shardplan("sweep", save({**FLAT, "efsdp": 1, "hbm": 22})).stderr
     assert "is not valid here: ep does not divide" in shardplan("sweep", save(FLAT), experts=40).stderr
 

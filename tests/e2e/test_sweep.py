@@ -56,17 +56,17 @@ def test_columns(shardplan):
     assert list(shardplan.sweep(**WORKED, columns="peak_gib, Plan ID")[0]) == ["peak_gib", "plan_id"]
     default = list(shardplan.sweep(**WORKED)[0])
     assert list(shardplan.sweep(**WORKED, columns="default,weights_gib")[0]) == [*default, "weights_gib"]
-    assert list(shardplan.sweep(**WORKED, objectives="min:ep_comm_ms,max:mfu_pct")[0]) == [*default,
-                                                                                           "ep_comm_ms"]
+    rows = shardplan.sweep(**WORKED, objectives="min:ep_comm_ms,max:mfu_pct")
+    assert list(rows[0]) == [*default, "ep_comm_ms"]
     assert set(shardplan.sweep(**WORKED, train_tokens="1T")[0]) - set(default) == {"train_days", "card_hours"}
 
 
 def test_dialects(shardplan):
     plain = shardplan("sweep", **MANY_ROWS).stdout
     assert shardplan("sweep", "--bom", **MANY_ROWS).stdout == "\ufeff" + plain
-    assert shardplan("sweep", "--semicolons", **MANY_ROWS).stdout == plain.replace(",", ";")
-    assert shardplan("sweep", "--decimal-comma", **MANY_ROWS).stdout == plain.replace(",", ";").replace(".",
-                                                                                                        ",")
+    semicolons = plain.replace(",", ";")
+    assert shardplan("sweep", "--semicolons", **MANY_ROWS).stdout == semicolons
+    assert shardplan("sweep", "--decimal-comma", **MANY_ROWS).stdout == semicolons.replace(".", ",")
 
 
 def test_plans_that_do_not_fit_come_last_without_a_rank(shardplan):
@@ -129,7 +129,8 @@ def test_quiet_leaves_only_warnings(shardplan):
 
 def test_nothing_fits_names_the_closest_plan_and_the_fewest_cards(shardplan, tmp_path):
     said = shardplan("sweep", "-o", "ranked.csv", status=1, **{**WORKED, "cards": 256}).stderr
-    assert "Nothing fits" in said and "Closest       c256-" in said and "largest memory term is weights_gib" in said
+    assert "Nothing fits" in said and "Closest       c256-" in said
+    assert "largest memory term is weights_gib" in said
     assert read_csv(tmp_path / "ranked.csv") == []
     assert json.loads((tmp_path / "ranked.run.json").read_text())["counts"]["fitting"] == 0
     fewest = int(said.split("--cards ")[1].split()[0])

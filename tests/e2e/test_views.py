@@ -22,7 +22,8 @@ def test_eval_shows_the_simulators_figures(shardplan):
     text = shardplan("eval", **WORKED, **WORKED_PLAN).stdout
     assert "Fits: 74.59 / 96 GiB" in text and "\033" not in text
     assert re.search(r"Static +123,137.37 GiB", text) and re.search(r"Total +123,455.18 GiB", text)
-    assert re.search(r"FSDP all-gather: 6.786 ms, 82.58 GiB/s.*\n +node +1,920 flows +93.8% +#+ +< Bottleneck", text)
+    assert re.search(r"FSDP all-gather: 6.786 ms, 82.58 GiB/s.*\n"
+                     r" +node +1,920 flows +93.8% +#+ +< Bottleneck", text)
     assert re.search(r"EFSDP all-gather: 10.757 ms, 171.43 GiB/s; received 1,888.3 MiB", text)
     assert re.search(r"Optimizer state +30.06 GiB +31.3% +#{9}\n", section(text, "Memory of a card"))
 
