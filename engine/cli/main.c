@@ -4,6 +4,7 @@
 #include "engine/cli/help.h"
 #include "engine/cli/terminal.h"
 #include "engine/io/version.h"
+#include "engine/view/notes.h"
 #include "search/heap.h"
 
 #include <signal.h>
@@ -88,7 +89,10 @@ int main(int argc, char **argv)
     sp_status status = run(&call, argc, argv, &err);
     if (status == SP_OK)
         status = sp_sink_flush(&call.out, &err);
-    sp_call_print_notes(&call);
+    if (status == SP_OK)
+        sp_call_print_notes(&call);
+    else /* a warning, such as of a guessed encoding, may explain the failure */
+        sp_view_notes(&call.log, &call.log_style, &call.notes, SP_WARNING);
     /* A closed or full standard error fails no run: nothing could say so, and the outputs are whole. */
     if (sp_sink_flush(&call.log, &log_err) == SP_NO_MEMORY && status == SP_OK)
         status = SP_OUT_OF_MEMORY(&err);

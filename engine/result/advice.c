@@ -89,7 +89,7 @@ static void warn_of_limiting_batch(sp_result *result)
             &result->notes, SP_WARNING,
             "the global batch limits the cards: the recommended plan uses %d of %d, and the batch (at most "
             "%.0f sequences) cannot be divided among as many replicas as the cards would hold",
-            plan->frame.cards, most_cards, job->most_batch);
+            plan->frame.cards, result->budget_cards, job->most_batch);
 }
 
 static void warn_of_missing_definition(sp_result *result)

@@ -1,5 +1,6 @@
 #include "engine/result/no_fit.h"
 
+#include "engine/result/invalid.h"
 #include "model/memory/memory.h"
 
 sp_column_id sp_largest_term(const sp_estimate *estimate)
@@ -78,6 +79,8 @@ sp_status sp_no_fit_explain(const sp_result *result, const sp_sweep_control *con
     *no_fit = (sp_no_fit){.has_closest = result->sweep.has_closest};
     if (result->sweep.counts.fitting > 0)
         return SP_OK;
+    if (result->sweep.counts.plans == 0)
+        sp_why_none_is_valid(result, &no_fit->invalid_cause);
     if (no_fit->has_closest) {
         sp_estimate_plan(&result->job, &result->sweep.closest, &no_fit->closest);
         no_fit->largest_term = sp_largest_term(&no_fit->closest);

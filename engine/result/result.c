@@ -2,6 +2,7 @@
 
 #include "engine/io/cpus.h"
 #include "engine/result/advice.h"
+#include "engine/result/invalid.h"
 #include "search/heap.h"
 
 int sp_thread_count(const sp_inputs *in)
@@ -165,30 +166,16 @@ sp_status sp_result_new(const sp_inputs *scenario, const sp_notes *notes, sp_res
     return sp_result_finish(prepare(*result, err), result);
 }
 
-/* No count of cards and no amount of memory would mend these, so they are faults of the input. */
-static sp_status refuse_impossible_scenario(const sp_result *result, sp_error *err)
-{
-    const sp_counts *counts = &result->sweep.counts;
-    if (counts->plans > 0)
-        return SP_OK;
-    if (counts->rejected[SP_REJECT_NO_BATCH] > 0 && sp_inputs_number(&result->inputs, SP_SET_PP) > 1)
-        return SP_REFUSE(err, "no plan is valid: a pipeline needs a global batch; give global_batch or "
-                              "global_batch_tokens");
-    if (sp_commonest_rejection(counts) == SP_REJECT_FEATURE)
-        return SP_REFUSE(err,
-                         "no plan is valid: framework %s lacks an option that every plan of this scenario "
-                         "needs; see shardplan list frameworks",
-                         result->job.framework->name);
-    return SP_OK;
-}
-
 static sp_status conclude(sp_result *result, sp_error *err)
 {
     const sp_sweep *sweep = &result->sweep;
     result->n_written = sweep->n_rows;
     if (sp_result_is_shard(result))
         return select_columns(result, "default", err);
-    SP_TRY(refuse_impossible_scenario(result, err));
+    if (sweep->counts.plans == 0 && sp_is_beyond_cards(sp_why_none_is_valid(result, err))) {
+        sp_error_prefix(err, "no plan is valid");
+        return SP_BAD_INPUT;
+    }
 
     const double max_rows = sp_inputs_number(&result->inputs, SP_SET_MAX_ROWS);
     if ((double)sweep->n_rows > max_rows)

@@ -30,7 +30,7 @@ typedef struct {
 
 /* Builds the job from a scenario whose presets are in, sweeps it, and adds the warnings to a copy of `notes`.
  * notes and control may be NULL; a thread count of 0 means sp_thread_count. That nothing fits is not an
- * error, but having no valid plan for want of a global batch or of a trainer's option is. *result is NULL on
+ * error, but having no valid plan for a cause that no count of cards would mend is. *result is NULL on
  * failure. */
 sp_status sp_result_run(const sp_inputs *scenario, const sp_notes *notes, const sp_sweep_control *control,
                         sp_result **result, sp_error *err);

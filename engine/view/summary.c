@@ -316,16 +316,13 @@ void sp_view_no_fit(sp_sink *sink, const sp_style *style, const sp_result *resul
     const sp_counts *counts = &result->sweep.counts;
     summary s;
     begin_facts(&s, sink, style, result);
-    const sp_verdict reason = sp_commonest_rejection(counts);
     if (counts->fitting > 0)
         fact(&s, SP_BAD, "No plan left", "%s fit, but none meets --require '%s'",
              count_of(counts->fitting).text, sp_inputs_text(&result->inputs, SP_SET_REQUIRE));
     else if (counts->plans > 0)
         fact(&s, SP_BAD, "Nothing fits", "none of the %s valid plans", count_of(counts->plans).text);
     else
-        fact(&s, SP_BAD, "Nothing fits", "no plan is valid: %s",
-             reason == SP_VALID ? "the degrees that were given do not divide the cards"
-                                : sp_verdict_text(reason));
+        fact(&s, SP_BAD, "Nothing fits", "no plan is valid: %s", no_fit->invalid_cause.message);
     if (no_fit->has_closest)
         closest_facts(&s, no_fit);
     if (counts->fitting == 0)

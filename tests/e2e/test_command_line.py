@@ -88,6 +88,8 @@ def test_flags_override_the_file(shardplan, tmp_path):
     (["sweep", *PLAN, "--columns", "train_days"], "needs train_tokens"),
     (["sweep", *PLAN, "--baseline", "fastest"], "baseline"),
     (["sweep", *PLAN, "--pp", "2"], "global"),
+    (["sweep", *PLAN, "--tp", "3"], "3 must divide heads 32"),
+    (["sweep", *PLAN, "--ep", "2"], "a model without experts"),
     (["sweep", *PLAN, "--framework", "veomni", "--tp", "2"], "megatron"),
     (["sweep", *PLAN, "-o", "x.json"], "a result is a CSV"),
     (["sweep", "a.json", "b.json"], 'unexpected argument "b.json"'),

@@ -156,9 +156,12 @@ def test_no_widening_is_suggested_where_none_helps(shardplan):
     assert "auto" not in shardplan("sweep", status=1, **DENSE, cards=8, hbm_gib=1).stderr
 
 
-def test_no_valid_plan_names_the_rule(shardplan):
-    assert "no plan is valid: ep does not divide the experts" in shardplan(
-        "sweep", status=1, **{**WORKED, "cards": 3072}, ep=3, cp=1).stderr
+@pytest.mark.parametrize("change, words", [(dict(cards=96, ep="128,256"), ("128", "96")),
+                                           (dict(inter_gib_per_s=0, cp="auto"), ("inter_gib_per_s",))])
+def test_no_valid_plan_names_the_rule(shardplan, change, words):
+    said = shardplan("sweep", status=1, **{**WORKED, **change}).stderr
+    cause = said.split("no plan is valid: ")[1].split("Fewest cards")[0]
+    assert all(word in cause for word in words)
 
 
 def test_conditions_that_remove_every_plan(shardplan):
