@@ -57,7 +57,8 @@ sp_verdict sp_check_frame(const sp_job *job, const sp_framework *framework, cons
         return SP_REJECT_HEADS;
     if (frame->pp * frame->pp_chunks > arch->layers + 2 || (frame->pp == 1 && frame->pp_chunks > 1))
         return SP_REJECT_LAYERS;
-    if (!divides((long long)frame->tp * frame->cp, job->seq_len))
+    if (!divides((framework->rules & SP_RULE_ALWAYS_HALVES ? 2LL : 1LL) * frame->tp * frame->cp,
+                 job->seq_len))
         return SP_REJECT_SEQUENCE;
     if (sp_has_experts(job) ? arch->experts % frame->ep != 0 : frame->ep != 1)
         return SP_REJECT_EXPERTS;
@@ -79,6 +80,9 @@ static sp_verdict check_dense(const sp_framework *framework, const sp_frame *fra
         return SP_REJECT_CP_OUTSIDE_FSDP;
     if ((framework->rules & SP_RULE_FSDP_SPANS_WORLD) && fsdp != frame->cards)
         return SP_REJECT_DENSE_REPLICAS;
+    if ((framework->rules & SP_RULE_DDP_ALONE) && fsdp == 1 && frame->ep == 1 && cards > frame->tp &&
+        frame->tp * frame->pp > 1)
+        return SP_REJECT_PLAIN_COPIES;
     return SP_VALID;
 }
 

@@ -23,6 +23,7 @@ static const struct {
     [SP_REJECT_MICRO_BATCHES] = {"micro_batches", "the number of micro-batches does not suit the pipeline"},
     [SP_REJECT_NO_HOST_LINK] = {"no_host_link", "a swap needs host_gib_per_s above 0"},
     [SP_REJECT_COMBINATION] = {"framework_combination", "the framework cannot combine two options"},
+    [SP_REJECT_PLAIN_COPIES] = {"plain_copies", "replicas with fsdp 1 go with neither tp nor pp"},
 };
 
 const char *sp_verdict_key(sp_verdict verdict)
@@ -83,7 +84,8 @@ static void explain_shape(const sp_job *job, const sp_framework *framework, cons
 {
     const sp_arch *arch = &job->arch;
     const sp_frame *frame = &plan->frame;
-    const bool halves = frame->cp > 1 && (framework->rules & SP_RULE_BALANCED_RING);
+    const bool halves = (framework->rules & SP_RULE_ALWAYS_HALVES) ||
+                        (frame->cp > 1 && (framework->rules & SP_RULE_BALANCED_RING));
     if (verdict == SP_REJECT_HEADS && (arch->heads % frame->tp != 0 || arch->kv_heads % frame->tp != 0))
         sp_error_set(err, "tp: %d must divide heads %d and kv_heads %d", frame->tp, arch->heads,
                      arch->kv_heads);

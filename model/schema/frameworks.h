@@ -63,7 +63,9 @@ typedef enum {
     SP_RULE_CP_WITHOUT_WINDOWS = 1 << 10, /* no cp with windowed attention or sinks */
     SP_RULE_ULYSSES_ONLY_MLA = 1 << 11,   /* only its MLA models have Ulysses */
     SP_RULE_SWAP_ONLY_ADAMW = 1 << 12,    /* Muon's state cannot be swapped */
-    SP_RULE_SWAP_OR_RECOMPUTE = 1 << 13   /* the input of a fully recomputed layer cannot be swapped */
+    SP_RULE_SWAP_OR_RECOMPUTE = 1 << 13,  /* the input of a fully recomputed layer cannot be swapped */
+    SP_RULE_DDP_ALONE = 1 << 14,          /* unsharded copies (fsdp 1, no ep) go with neither tp nor pp */
+    SP_RULE_ALWAYS_HALVES = 1 << 15       /* 2 x tp divides a sequence even without cp */
 } sp_mesh_rule;
 
 /* What `recompute: selective` repeats. */

@@ -164,6 +164,8 @@ def test_the_sheets_cp_becomes_replicas(shardplan, tmp_path):
 @pytest.mark.parametrize("trainer, settings, cause", [
     ("torchtitan", dict(model="llama-3.2-1b", pp=2, global_batch=64), "pp above 1 with tied_embeddings"),
     ("torchtitan", dict(model="gpt-oss-20b", cp=2), "cp above 1 with windowed attention"),
+    ("torchtitan", dict(model="llama-3-8b", fsdp=1, tp=2), "replicas with fsdp 1 go with neither tp nor pp"),
+    ("torchtitan", dict(tp=4, seq_len=4100), "tp: 4 x cp 1 x 2 must divide seq_len 4100"),
     ("torchtitan-npu", dict(cp=2, cp_style="ulysses"), "ulysses on a model without MLA"),
     ("mindspeed-mm", dict(optimizer="muon", swap_optimizer=True), "swap_optimizer with optimizer muon"),
     ("megatron", dict(recompute="full", swap_activation=True), "swap_activation with recompute full"),

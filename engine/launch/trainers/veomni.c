@@ -69,6 +69,7 @@ sp_status sp_write_veomni(const sp_launch *launch, sp_definition definition, sp_
 
     sp_yaml_text(yaml, "data.train_path", trainer.data);
     sp_yaml_text(yaml, "data.data_type", "plaintext");
+    sp_yaml_text(yaml, "data.text_keys", "text");
     sp_yaml_integer(yaml, "data.max_seq_len", job->seq_len);
     sp_yaml_integer(yaml, "data.train_size", launch->steps * launch->global_batch * job->seq_len);
 
