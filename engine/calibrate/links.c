@@ -1,0 +1,231 @@
+#include "engine/calibrate/links.h"
+
+#include "engine/calibrate/log_setup.h"
+#include "model/time/route.h"
+
+static const sp_setting_id rate_ids[SP_N_TIERS] = {SP_SET_NODE_GIB_PER_S, SP_SET_SUPERNODE_GIB_PER_S,
+                                                   SP_SET_INTER_GIB_PER_S};
+static const sp_setting_id latency_ids[SP_N_TIERS] = {SP_SET_NODE_LATENCY_US, SP_SET_SUPERNODE_LATENCY_US,
+                                                      SP_SET_INTER_LATENCY_US};
+
+/* Nominal rates are round figures, which a measurement may pass by this much. */
+static const double nominal_tolerance = 1.05;
+
+/* Wide priors: a benchmark measures these figures directly. */
+static const double rate_sd = 1, latency_sd = 1.5, alltoall_sd = 0.2;
+
+/* Training moves large messages, and libraries switch algorithms among the small ones in ways that the model
+ * does not follow. So the fit holds closer to the large. */
+static const double large_bytes = 16 * SP_MIB, large_noise = 0.02, small_noise = 0.1;
+
+/* A rate shows only where this share of some timing is spent on the wire. */
+static const double least_wire_frac = 0.5;
+
+typedef struct {
+    const sp_logs *logs;
+    sp_inputs *figures;
+} context;
+
+typedef struct {
+    bool crossed[SP_N_TIERS], outermost[SP_N_TIERS];
+    bool has_inter_alltoall;
+} coverage;
+
+static sp_job job_on(const sp_inputs *in)
+{
+    sp_job job = {.accounting = SP_PHASES};
+    sp_job_set_cluster(&job, in);
+    return job;
+}
+
+/* Ranks fill the used cards of each node in turn, and nodes fill supernodes. */
+static sp_spread spread_of(const sp_cluster *cluster, const sp_benchmark_setup *setup)
+{
+    sp_cluster used = *cluster;
+    used.node_size = setup->ranks_per_node;
+    used.supernode_size = cluster->supernode_size / cluster->node_size * setup->ranks_per_node;
+    return sp_spread_of(&used, setup->ranks, (sp_group){setup->ranks, 1});
+}
+
+static sp_route route_of(const sp_job *job, const sp_benchmark_setup *setup)
+{
+    const sp_spread spread = spread_of(&job->cluster, setup);
+    if (setup->collective == SP_ALL_TO_ALL)
+        return sp_alltoall_route(job, spread);
+    return setup->collective == SP_SEND_RECV ? sp_send_route(job, spread) : sp_gather_route(job, spread);
+}
+
+static double passes_of(const sp_benchmark_setup *setup)
+{
+    return setup->collective == SP_ALL_REDUCE ? 2 : 1;
+}
+
+static const sp_benchmark_setup *setup_of(const sp_logs *logs, size_t timing)
+{
+    return &logs->benchmarks[logs->timings[timing].benchmark].setup;
+}
+
+double sp_predicted_s(const sp_logs *logs, size_t timing, const sp_inputs *in)
+{
+    const sp_job job = job_on(in);
+    const sp_route route = route_of(&job, setup_of(logs, timing));
+    return passes_of(setup_of(logs, timing)) * sp_route_s(&route, logs->timings[timing].bytes);
+}
+
+/* A base that was calibrated on a bad day must not make a good day implausible, so its preset counts too. */
+static double nominal_gib_per_s(const sp_fitted_cluster *cluster, sp_tier tier)
+{
+    const sp_setting_id id = rate_ids[tier];
+    const double base = sp_inputs_number(&cluster->before, id);
+    return sp_inputs_stated(&cluster->before, id)
+               ? base
+               : sp_max(base, sp_inputs_number(&cluster->preset_figures, id));
+}
+
+/* Every link at its nominal rate, without latency. An all-reduce counts as one pass, since a switch that adds
+ * (NVLS, SHARP) saves the second. */
+static sp_status refuse_implausible(const sp_logs *logs, const sp_fitted_cluster *cluster, sp_error *err)
+{
+    sp_job ideal = job_on(&cluster->before);
+    ideal.cluster.bandwidth_util = ideal.constants.alltoall_efficiency = 1;
+    for (sp_tier tier = 0; tier < SP_N_TIERS; tier++)
+        ideal.cluster.tier_bytes_per_s[tier] = nominal_gib_per_s(cluster, tier) * SP_GIB;
+
+    for (size_t i = 0; i < logs->n_timings; i++) {
+        const sp_timing *timing = &logs->timings[i];
+        const sp_benchmark_setup *setup = setup_of(logs, i);
+        const double least_s = timing->bytes * route_of(&ideal, setup).s_per_byte;
+        if (timing->measured_s * nominal_tolerance >= least_s)
+            continue;
+        const double bus_gb = timing->bytes * sp_bus_ratio(setup) / 1e9;
+        const sp_tier tier = sp_outermost_tier(spread_of(&ideal.cluster, setup));
+        return SP_REFUSE(
+            err,
+            "%s:%zu: %g bytes in %g us is faster than the hardware: a bus bandwidth of %.1f GB/s, "
+            "where the links of %s allow %.1f for %s on %d ranks, %d a node. Check those, or give "
+            "the links' real rate (%s)",
+            logs->benchmarks[timing->benchmark].path, timing->line, timing->bytes, timing->measured_s * 1e6,
+            bus_gb / timing->measured_s, sp_inputs_text(&cluster->before, SP_SET_CLUSTER), bus_gb / least_s,
+            sp_collective_name(setup->collective), setup->ranks, setup->ranks_per_node,
+            sp_settings[rate_ids[tier]].name);
+    }
+    return SP_OK;
+}
+
+static coverage coverage_of(const sp_logs *logs, const sp_job *job)
+{
+    coverage covered = {0};
+    for (size_t i = 0; i < logs->n_benchmarks; i++) {
+        const sp_benchmark_setup *setup = &logs->benchmarks[i].setup;
+        const sp_route route = route_of(job, setup);
+        const sp_tier outermost = sp_outermost_tier(spread_of(&job->cluster, setup));
+        for (sp_tier tier = 0; tier < SP_N_TIERS; tier++) {
+            covered.crossed[tier] = covered.crossed[tier] || route.received_frac[tier] > 0;
+            covered.outermost[tier] = covered.outermost[tier] || tier == outermost;
+        }
+        if (setup->collective == SP_ALL_TO_ALL && outermost == SP_TIER_INTER)
+            covered.has_inter_alltoall = true;
+    }
+    return covered;
+}
+
+static void add_constant(sp_fit *fit, const sp_fitted_cluster *cluster, sp_setting_id id, double sd)
+{
+    if (sp_may_fit(cluster, id))
+        sp_fit_add(fit, id, sp_inputs_number(&cluster->before, id), sd);
+}
+
+/* A collective is as slow as its slowest tier, and does not say which that is. The blame goes to the
+ * outermost; a tier within it may only rise, where it could not have carried what was measured. */
+static void add_unknowns(sp_fit *fit, const sp_fitted_cluster *cluster, const coverage *covered)
+{
+    const sp_inputs *base = &cluster->before;
+    for (sp_tier tier = 0; tier < SP_N_TIERS; tier++) {
+        if (!covered->crossed[tier])
+            continue;
+        sp_unknown *rate = sp_fit_add(fit, rate_ids[tier], sp_inputs_number(base, rate_ids[tier]), rate_sd);
+        const double most = nominal_gib_per_s(cluster, tier) * nominal_tolerance /
+                            sp_inputs_number(base, SP_SET_BANDWIDTH_UTIL);
+        rate->most = sp_min(ceil(most * 100) / 100, rate->most);
+        rate->least = covered->outermost[tier] ? sp_min(1e-6, rate->start) : rate->start;
+        rate->offset = 0;
+        add_constant(fit, cluster, latency_ids[tier], latency_sd);
+    }
+    add_constant(fit, cluster, SP_SET_COLLECTIVE_LATENCY_US, latency_sd);
+    if (covered->has_inter_alltoall)
+        add_constant(fit, cluster, SP_SET_ALLTOALL_EFFICIENCY, alltoall_sd);
+}
+
+static double timing_error(const sp_fit *fit, size_t point)
+{
+    const context *c = fit->context;
+    sp_put_unknowns(fit, c->figures);
+    return log(sp_predicted_s(c->logs, point, c->figures) / c->logs->timings[point].measured_s);
+}
+
+static double timing_noise(const sp_fit *fit, size_t point)
+{
+    const context *c = fit->context;
+    return c->logs->timings[point].bytes >= large_bytes ? large_noise : small_noise;
+}
+
+/* The largest share of a timing that is spent on the wire, among those that end on the tier. */
+static double wire_frac(const sp_logs *logs, const sp_job *job, sp_tier tier)
+{
+    double most = 0;
+    for (size_t i = 0; i < logs->n_timings; i++) {
+        const sp_route route = route_of(job, setup_of(logs, i));
+        const double bytes = logs->timings[i].bytes;
+        if (sp_outermost_tier(spread_of(&job->cluster, setup_of(logs, i))) == tier)
+            most = sp_max(most, bytes * route.s_per_byte / sp_route_s(&route, bytes));
+    }
+    return most;
+}
+
+static void explain_tier(const sp_logs *logs, const coverage *covered, sp_tier tier,
+                         sp_fitted_cluster *cluster, sp_notes *notes)
+{
+    const sp_job job = job_on(&cluster->after);
+    const sp_setting_id id = rate_ids[tier];
+    sp_outcome *rate = &cluster->outcomes[id];
+    if (!covered->crossed[tier]) {
+        if (tier != SP_TIER_SUPERNODE || job.cluster.supernode_size > job.cluster.node_size)
+            *rate = cluster->outcomes[latency_ids[tier]] =
+                (sp_outcome){SP_UNFELT, SP_BY_LOGS, "no log crosses this tier"};
+    } else if (!covered->outermost[tier]) {
+        const bool rose = sp_inputs_number(&cluster->after, id) > sp_inputs_number(&cluster->before, id);
+        *rate = (sp_outcome){rose ? SP_ENTANGLED : SP_UNFELT, SP_BY_LOGS,
+                             rose ? "a lower bound: no log stays within this tier"
+                                  : "no log stays within this tier"};
+        sp_note(notes, SP_ASSUMPTION,
+                "a collective that crosses several tiers may be bound by any of them, and the outermost was "
+                "taken; add a log that stays within one %s to tell them apart",
+                sp_tier_name(tier));
+    } else if (wire_frac(logs, &job, tier) < least_wire_frac) {
+        rate->finding = rate->finding == SP_UNFELT ? SP_UNFELT : SP_ENTANGLED;
+        rate->remark = "even the largest size is mostly latency";
+        sp_note(notes, SP_WARNING,
+                "the logs' sizes are too small to measure %s; run them up to 1 GiB or more",
+                sp_settings[id].name);
+    }
+}
+
+sp_status sp_fit_links(const sp_logs *logs, sp_fitted_cluster *cluster, sp_notes *notes, sp_error *err)
+{
+    const sp_job job = job_on(&cluster->before);
+    const coverage covered = coverage_of(logs, &job);
+    for (sp_tier tier = 0; tier < SP_N_TIERS; tier++)
+        if (covered.crossed[tier] && job.cluster.tier_bytes_per_s[tier] == 0)
+            return SP_REFUSE(err, "%s: is 0, but a log crosses that tier; give the links' nominal rate",
+                             sp_settings[rate_ids[tier]].name);
+    SP_TRY(refuse_implausible(logs, cluster, err));
+
+    context c = {logs, &cluster->after};
+    sp_fit fit = {.n_points = logs->n_timings, .context = &c, .error = timing_error, .noise = timing_noise};
+    add_unknowns(&fit, cluster, &covered);
+    sp_fit_solve(&fit);
+    sp_adopt_fit(cluster, &fit, SP_BY_LOGS);
+    for (sp_tier tier = 0; tier < SP_N_TIERS; tier++)
+        explain_tier(logs, &covered, tier, cluster, notes);
+    return SP_OK;
+}
