@@ -67,6 +67,10 @@ static void count_facts(summary *s)
     if (counts->over_host > 0)
         sp_append(text, sizeof text, ", %s over host memory", count_of(counts->over_host).text);
     fact(s, SP_STRONG, "Plans", "%s", text);
+    const uint64_t many_plans = 1000000;
+    if (counts->plans >= many_plans && counts->evaluated > 0)
+        fact(s, SP_STRONG, "Timed", "%s of them%s", count_of(counts->evaluated).text,
+             counts->evaluated < counts->plans ? "; the others do not fit, or a bound rules them out" : "");
     if (*sp_inputs_text(&s->result->inputs, SP_SET_REQUIRE))
         fact(s, SP_STRONG, "Required", "%s: removed %s of those that fit",
              sp_inputs_text(&s->result->inputs, SP_SET_REQUIRE), count_of(counts->filtered).text);
