@@ -133,14 +133,23 @@ static sp_status read_option(const sp_inputs *in, const sp_job *job, sp_plan *pl
     return SP_OK;
 }
 
-/* The simulator gives figures for any degrees. Those that would divide by zero still cannot be had. */
-static bool sheet_tolerates(const sp_job *job, const sp_plan *plan)
+/* The simulator gives figures for any degrees, and so does the sheet's rule; but not over a link without
+ * bandwidth. */
+static sp_status tolerate_on_the_sheet(const sp_job *job, const sp_plan *plan, sp_notes *notes, sp_error *err)
 {
-    return (job->framework->rules & SP_RULE_SHEET) &&
-           sp_tier_without_bandwidth(job, sp_max(plan->frame.cards, sp_domain_cards(job, plan))) ==
-               SP_TIER_NONE &&
-           !((plan->option.swap_optimizer || plan->option.swap_activation) &&
-             job->cluster.host_bytes_per_s == 0);
+    sp_plan whole = *plan;
+    whole.frame.cards = (int)sp_min(sp_max(plan->frame.cards, sp_domain_cards(job, plan)), SP_ALL);
+    const bool swaps = plan->option.swap_optimizer || plan->option.swap_activation;
+    const sp_verdict verdict = sp_tier_without_bandwidth(job, whole.frame.cards) != SP_TIER_NONE
+                                   ? SP_REJECT_NO_BANDWIDTH
+                               : swaps && job->cluster.host_bytes_per_s == 0 ? SP_REJECT_NO_HOST_LINK
+                                                                             : SP_VALID;
+    if (verdict != SP_VALID) {
+        sp_explain_verdict(job, job->framework, &whole, verdict, err);
+        return SP_BAD_INPUT;
+    }
+    sp_note(notes, SP_WARNING, "this plan is not valid: %s", err->message);
+    return SP_OK;
 }
 
 sp_status sp_plan_from_inputs(const sp_inputs *in, const sp_job *job, sp_plan *plan, sp_notes *notes,
@@ -173,8 +182,6 @@ sp_status sp_plan_from_inputs(const sp_inputs *in, const sp_job *job, sp_plan *p
     if (verdict == SP_VALID)
         return SP_OK;
     sp_explain_verdict(job, job->framework, plan, verdict, err);
-    if (!sheet_tolerates(job, plan))
-        return SP_BAD_INPUT;
-    sp_note(notes, SP_WARNING, "this plan is not valid: %s", err->message);
-    return SP_OK;
+    return job->framework->rules & SP_RULE_SHEET ? tolerate_on_the_sheet(job, plan, notes, err)
+                                                 : SP_BAD_INPUT;
 }

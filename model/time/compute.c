@@ -159,8 +159,11 @@ static sp_unit_compute layer_compute(const sp_job *job, const sp_frame *frame, c
     const double backward_s = product_backward_ratio * products_s +
                               attention_backward_ratio * layer.attention_s +
                               pointwise_backward_ratio * pointwise_s + gradient_s(job, frame, kind);
-    layer.forward_s = sp_max(products_s + layer.attention_s + pointwise_s, launches_s) + stall_s;
-    layer.backward_s = sp_max(backward_s, product_backward_ratio * launches_s) + stall_s;
+    const double forward_s = products_s + layer.attention_s + pointwise_s;
+    layer.idle_s[SP_FORWARD] = sp_max(launches_s - forward_s, 0);
+    layer.idle_s[SP_BACKWARD] = sp_max(product_backward_ratio * launches_s - backward_s, 0);
+    layer.forward_s = forward_s + layer.idle_s[SP_FORWARD] + stall_s;
+    layer.backward_s = backward_s + layer.idle_s[SP_BACKWARD] + stall_s;
     layer.selective_s = job->framework->selective == SP_SELECTIVE_MODULES
                             ? modules_s
                             : every_other_product_s + layer.experts_s + pointwise_s;

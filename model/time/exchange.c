@@ -27,8 +27,9 @@ typedef struct {
 static void add_transfers(sp_exchange *exchange, sp_unit unit, sp_pass pass, sp_exchange_id id, transfers t)
 {
     const double transfer_s = t.n * sp_route_s(t.route, t.bytes);
-    exchange->exposed_s[unit][pass][id] +=
-        sp_exposed_s(transfer_s, t.overlap_frac * t.window_s, 1 - t.overlap_frac);
+    const double exposed_s = sp_exposed_s(transfer_s, t.overlap_frac * t.window_s, 1 - t.overlap_frac);
+    exchange->exposed_s[unit][pass][id] += exposed_s;
+    exchange->hidden_s[unit][pass] += t.overlap_frac * sp_min(transfer_s, t.window_s);
     sp_add_received(t.route, t.n * t.bytes, exchange->received_bytes[unit][pass]);
 }
 
@@ -41,7 +42,7 @@ static void add_experts(const context *c, const sp_unit_compute *layer, sp_excha
     const double overlap_frac = c->option->dispatcher == SP_MC2 ? fused_overlap_frac : 0;
     for (int pass = 0; pass < SP_N_PASSES; pass++)
         add_transfers(exchange, SP_MOE_LAYER, (sp_pass)pass, SP_EXCHANGE_EP,
-                      (transfers){&c->ep, 2, bytes, layer->experts_s, overlap_frac});
+                      (transfers){&c->ep, 2, bytes, layer->experts_s + layer->idle_s[pass], overlap_frac});
 }
 
 /* With sequence parallelism each block gathers the tokens before it and scatters them after (Korthikanti et
@@ -58,7 +59,8 @@ static void add_tensor(const context *c, sp_unit unit, double n_collectives, con
         c->job->impl.vendor_kernels ? 0 : sp_memory_s(c->job, 2 * bytes * sp_traffic_ratio(c->job, false));
     for (int pass = 0; pass < SP_N_PASSES; pass++) {
         add_transfers(exchange, unit, (sp_pass)pass, SP_EXCHANGE_TP,
-                      (transfers){&c->tp, n_collectives, bytes, compute->projection_s, overlap_frac});
+                      (transfers){&c->tp, n_collectives, bytes, compute->projection_s + compute->idle_s[pass],
+                                  overlap_frac});
         exchange->exposed_s[unit][pass][SP_EXCHANGE_TP] += n_collectives * copy_s * (1 - overlap_frac);
     }
 }
@@ -75,10 +77,12 @@ static void add_context(const context *c, sp_unit kind, const sp_layer_shape *sh
          * too. */
         const double window_s = layer->attention_s * (cp - 1) / cp,
                      overlap_frac = c->job->constants.overlap_efficiency;
-        add_transfers(exchange, kind, SP_FORWARD, SP_EXCHANGE_CP,
-                      (transfers){&c->cp, cp - 1, kv_bytes, window_s, overlap_frac});
+        add_transfers(
+            exchange, kind, SP_FORWARD, SP_EXCHANGE_CP,
+            (transfers){&c->cp, cp - 1, kv_bytes, window_s + layer->idle_s[SP_FORWARD], overlap_frac});
         add_transfers(exchange, kind, SP_BACKWARD, SP_EXCHANGE_CP,
-                      (transfers){&c->cp, 2 * (cp - 1), kv_bytes, 2 * window_s, overlap_frac});
+                      (transfers){&c->cp, 2 * (cp - 1), kv_bytes, 2 * window_s + layer->idle_s[SP_BACKWARD],
+                                  overlap_frac});
         return;
     }
     /* Ulysses turns queries, keys, values and the output between tokens and heads, and nothing hides that.

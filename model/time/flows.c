@@ -17,8 +17,11 @@ static double most_boxes(long long box, int cards, sp_group group)
             if (i * block % box > latest_start)
                 latest_start = i * block % box;
     }
-    const long long touched = (latest_start + block - 1) / box + 1;
-    return sp_min((double)touched, group.size);
+    /* A block's groups start at its first `stride` ranks. */
+    const long long latest_first =
+        latest_start + group.stride < box ? latest_start + group.stride - 1 : box - 1;
+    const long long touched = (latest_first + block - group.stride) / box + 1;
+    return (double)touched;
 }
 
 sp_spread sp_spread_of(const sp_cluster *cluster, int cards, sp_group group)

@@ -2,6 +2,11 @@
  * bubble. */
 #include "model/time/time.h"
 
+/* One unit's pass: its compute, and its exchanges that are exposed and hidden. */
+typedef struct {
+    double compute_s, exposed_s, hidden_s;
+} pass_time;
+
 static double pass_exchange_s(const sp_exchange *exchange, int unit, sp_pass pass)
 {
     const double *exposed_s = exchange->exposed_s[unit][pass];
@@ -54,13 +59,28 @@ void sp_load_of(const sp_job *job, const sp_frame *frame, const sp_stage *stage,
             load->exchange_s[id] += (count + n_again) * exchange->exposed_s[unit][SP_FORWARD][id] +
                                     count * exchange->exposed_s[unit][SP_BACKWARD][id];
 
-        /* Only compute hides a transfer: while activations are exchanged, the links are taken. */
-        double *window_s = load->window_s[unit];
-        window_s[SP_FORWARD] = hidden_frac * one->forward_s;
-        window_s[SP_BACKWARD] = hidden_frac * (one->backward_s + again_s / count);
-        if (is_layer)
-            load->swap_s += count * (sp_exposed_s(swap_s, window_s[SP_FORWARD], load->leak_frac) +
-                                     sp_exposed_s(swap_s, window_s[SP_BACKWARD], load->leak_frac));
+        const double again_frac = n_again / count;
+        const double forward_exchange_s = pass_exchange_s(exchange, unit, SP_FORWARD);
+        const double *hidden_s = exchange->hidden_s[unit];
+        const pass_time passes[SP_N_PASSES] = {
+            {one->forward_s, forward_exchange_s, hidden_s[SP_FORWARD]},
+            {one->backward_s + again_s / count,
+             pass_exchange_s(exchange, unit, SP_BACKWARD) + again_frac * forward_exchange_s,
+             hidden_s[SP_BACKWARD] + again_frac * hidden_s[SP_FORWARD]},
+        };
+        for (int pass = 0; pass < SP_N_PASSES; pass++) {
+            /* The host link is apart from the network, so a swap runs beside everything. Weights and
+             * gradients move while the card computes or waits for the host, unless activations have the
+             * links. */
+            const pass_time *time = &passes[pass];
+            const double waiting_s =
+                is_layer
+                    ? sp_exposed_s(swap_s, hidden_frac * (time->compute_s + time->exposed_s), load->leak_frac)
+                    : 0;
+            load->swap_s += count * waiting_s;
+            load->window_s[unit][pass] =
+                hidden_frac * (sp_max(time->compute_s - time->hidden_s, 0) + waiting_s);
+        }
     }
     load->exchange_s[SP_EXCHANGE_PP] = 2 * frame->pp_chunks * exchange->send_s;
 

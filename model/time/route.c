@@ -37,24 +37,29 @@ static double doublings(double n)
     return steps;
 }
 
-sp_route sp_gather_route(const sp_job *job, sp_spread spread)
+/* A ring within the node, and halving-doubling or a tree on each tier above. */
+sp_route sp_allreduce_route(const sp_job *job, sp_spread spread)
 {
     sp_route route = {0};
-    if (spread.size == 1)
-        return route;
-    const double n_nodes = spread.size / spread.per_node, n_supernodes = spread.size / spread.per_supernode;
-    if (sp_is_ascend(&job->cluster)) {
-        /* HCCL: a ring within the node, and halving-doubling on each tier above. */
+    if (spread.size > 1) {
         const double hops[] = {spread.per_node - 1, doublings(spread.per_supernode / spread.per_node),
-                               doublings(n_supernodes)};
+                               doublings(spread.size / spread.per_supernode)};
         receive_pieces(spread, SP_HIERARCHICAL, &route);
         time_route(job, spread, hops, 1, &route);
-    } else {
-        /* NCCL and RCCL: rings through all ranks. */
-        const double hops[] = {spread.size - n_nodes, n_nodes - n_supernodes, n_supernodes - 1};
-        receive_pieces(spread, SP_ONE_RING, &route);
-        time_route(job, spread, hops, 1, &route);
     }
+    return route;
+}
+
+/* HCCL gathers as it all-reduces. NCCL and RCCL gather on rings through all ranks. */
+sp_route sp_gather_route(const sp_job *job, sp_spread spread)
+{
+    if (spread.size == 1 || sp_is_ascend(&job->cluster))
+        return sp_allreduce_route(job, spread);
+    const double n_nodes = spread.size / spread.per_node, n_supernodes = spread.size / spread.per_supernode;
+    const double hops[] = {spread.size - n_nodes, n_nodes - n_supernodes, n_supernodes - 1};
+    sp_route route = {0};
+    receive_pieces(spread, SP_ONE_RING, &route);
+    time_route(job, spread, hops, 1, &route);
     return route;
 }
 

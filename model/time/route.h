@@ -10,8 +10,11 @@ typedef struct {
     double received_frac[SP_N_TIERS];
 } sp_route;
 
-/* All-gather or reduce-scatter. An all-reduce is one of each. */
+/* All-gather or reduce-scatter. */
 sp_route sp_gather_route(const sp_job *job, sp_spread spread);
+
+/* Either half of an all-reduce, which takes the route twice. */
+sp_route sp_allreduce_route(const sp_job *job, sp_spread spread);
 
 sp_route sp_alltoall_route(const sp_job *job, sp_spread spread);
 

@@ -6,12 +6,15 @@
 
 #include "model/memory/memory.h"
 
+typedef enum { SP_FORWARD, SP_BACKWARD, SP_N_PASSES } sp_pass;
+
 /* One micro-batch in one unit. */
 typedef struct {
     double forward_s, backward_s;
     double selective_s;             /* what selective recompute repeats; full repeats forward_s */
     double attention_s;             /* the part of forward_s that a ring's transfers can hide behind */
     double projection_s, experts_s; /* the parts in tp's matrix products and in the routed experts */
+    double idle_s[SP_N_PASSES];     /* the part of each pass in which the device waits for launches */
 } sp_unit_compute;
 
 typedef struct {
@@ -31,13 +34,13 @@ typedef enum {
     SP_EXCHANGE_PP,
     SP_N_EXCHANGES
 } sp_exchange_id;
-typedef enum { SP_FORWARD, SP_BACKWARD, SP_N_PASSES } sp_pass;
 
 /* Activations that one micro-batch exchanges in one unit, and at one chunk's boundary. */
 typedef struct {
     double exposed_s[SP_N_UNITS][SP_N_PASSES][SP_N_EXCHANGES];
-    double dispatch_s; /* one dispatch or combine, hidden or not */
-    double send_s;     /* exposed time of one transfer between stages */
+    double hidden_s[SP_N_UNITS][SP_N_PASSES]; /* the links' time beside compute, which nothing else can use */
+    double dispatch_s;                        /* one dispatch or combine, hidden or not */
+    double send_s;                            /* exposed time of one transfer between stages */
     double received_bytes[SP_N_UNITS][SP_N_PASSES][SP_N_TIERS], send_bytes[SP_N_TIERS];
 } sp_exchange;
 

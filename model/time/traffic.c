@@ -22,11 +22,13 @@ typedef struct {
 static side_routes routes_of(const sp_job *job, const sp_frame *frame, sp_side side, int degree)
 {
     const sp_group copies = sp_copy_group(job, frame, side, degree);
-    const sp_route among_copies = sp_gather_route(job, sp_spread_of(&job->cluster, frame->cards, copies));
+    const sp_spread spread = sp_spread_of(&job->cluster, frame->cards, copies);
     if (frame->zero1)
-        return (side_routes){.shards = among_copies, .n_shards = copies.size};
+        return (side_routes){.shards = sp_gather_route(job, spread), .n_shards = copies.size};
     const sp_spread shards = sp_spread_of(&job->cluster, frame->cards, sp_shard_group(frame, side, degree));
-    return (side_routes){.shards = sp_gather_route(job, shards), .copies = among_copies, .n_shards = degree};
+    return (side_routes){.shards = sp_gather_route(job, shards),
+                         .copies = sp_allreduce_route(job, spread),
+                         .n_shards = degree};
 }
 
 /* A tied matrix moves once, with the embedding, unless a pipeline gives it two homes. */

@@ -18,7 +18,8 @@ CLUSTERS: list[tuple[str, dict[str, object]]] = [
     ("A100", {"cluster": "a100-80g"}),
     ("B200", {"cluster": "b200"}),
 ]
-LAYER = {"layers": 1, "hidden": 1, "seq_len": 1, "attn_params_b": 0, "layer_activation_gib": 0}
+LAYER: dict[str, object] = {"layers": 1, "hidden": 1, "seq_len": 1, "attn_params_b": 0,
+                            "layer_activation_gib": 0}
 
 # DeepEP's benchmark: 4,096 tokens of DeepSeek-V3, each sent to 8 experts.
 DEEPEP_TOKENS, DEEPEP_HIDDEN, DEEPEP_TOPK = 4096, 7168, 8
@@ -35,12 +36,13 @@ def experts_on(ranks: int) -> dict[str, object]:
 
 def predict_us(library: Library, row: Mapping[str, str]) -> float:
     ranks, values = int(row["ranks"]), int(row["bytes"]) // 2
-    column, settings = {
+    posed: dict[str, tuple[str, dict[str, object]]] = {
         "all_gather": ("layer_gather_ms", {"attn_params_b": values / 1e9}),
         "reduce_scatter": ("layer_scatter_ms", {"attn_params_b": values / 1e9}),
         "all_reduce": ("layer_allreduce_ms", {"attn_params_b": values / 1e9, "fsdp": 1}),
         "alltoall": ("layer_dispatch_ms", {**experts_on(ranks), "topk": 1, "seq_len": values}),
-    }[row["op"]]
+    }
+    column, settings = posed[row["op"]]
     return 1000 * library.evaluate({**cluster_of(row), **settings}, column)[0]
 
 
@@ -51,7 +53,8 @@ def predict_deepep_gb_per_s(library: Library, row: Mapping[str, str]) -> float:
     copies = places * (1 - (1 - 1 / places) ** DEEPEP_TOPK)
     settings = {**cluster_of(row), **experts_on(ranks), "dispatcher": "deepep", "topk": DEEPEP_TOPK,
                 "seq_len": DEEPEP_TOKENS, "hidden": DEEPEP_HIDDEN}
-    return copies * DEEPEP_TOKENS * DEEPEP_HIDDEN * 2 / library.evaluate(settings, "layer_dispatch_ms")[0] / 1e6
+    sent_gb = copies * DEEPEP_TOKENS * DEEPEP_HIDDEN * 2 / 1e9
+    return sent_gb / (library.evaluate(settings, "layer_dispatch_ms")[0] / 1000)
 
 
 def compare_collectives(library: Library, path: Path) -> dict[str, list[tuple[float, float]]]:

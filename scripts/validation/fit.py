@@ -11,8 +11,8 @@ from validation.runs import THROUGHPUT, Run, predict
 
 Vector = NDArray[np.float64]
 
-# The scatter of runs that are configured as stated. Beyond it a run counts less and less (Cauchy's loss), since
-# some are not.
+# The scatter of runs that are configured as stated. Beyond it a run counts less and less (Cauchy's loss),
+# since some are not.
 SCATTER = 0.07
 STEP = 1e-4
 

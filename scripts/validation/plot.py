@@ -19,8 +19,10 @@ def draw(runs: Sequence[Run], predicted: Sequence[float], path: Path) -> None:
                       label=f"within a factor of {BAND}")
     axes.plot(ends, ends, color="0.5", linewidth=0.8)
     for index, cluster in enumerate(sorted({run.cells["cluster"] for run in runs})):
-        points = [(run.throughput, value) for run, value in zip(runs, predicted) if run.cells["cluster"] == cluster]
-        axes.scatter(*zip(*points), s=22, marker=MARKERS[index % len(MARKERS)], alpha=0.8, label=cluster, zorder=3)
+        points = [(run.throughput, value) for run, value in zip(runs, predicted)
+                  if run.cells["cluster"] == cluster]
+        axes.scatter(*zip(*points), s=22, marker=MARKERS[index % len(MARKERS)], alpha=0.8, label=cluster,
+                     zorder=3)
     axes.set(xlim=ends, ylim=ends)
     axes.legend(frameon=False)
     unfinished = path.with_name(f".{path.name}.tmp")
