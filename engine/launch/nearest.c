@@ -10,7 +10,8 @@ enum {
     FULL_RECOMPUTE = 4,
     OTHER_OPTIMIZER_SWAP = 8,
     NO_ACTIVATION_SWAP = 16,
-    N_VARIANTS = 32
+    RESHARD = 32,
+    N_VARIANTS = 64
 };
 
 static const double same_distance = 1e-9;
@@ -56,7 +57,8 @@ static bool vary(sp_option *option, const sp_frame *frame, unsigned variant)
     const unsigned effective = (option->micro_batch > 1 ? ONE_SEQUENCE : 0) |
                                (frame->cp > 1 ? OTHER_CP_STYLE : 0) |
                                (option->recompute_layers != SP_ALL ? FULL_RECOMPUTE : 0) |
-                               OTHER_OPTIMIZER_SWAP | (option->swap_activation ? NO_ACTIVATION_SWAP : 0);
+                               OTHER_OPTIMIZER_SWAP | (option->swap_activation ? NO_ACTIVATION_SWAP : 0) |
+                               (!option->reshard && !frame->zero1 ? RESHARD : 0);
     if (variant & ONE_SEQUENCE)
         option->micro_batch = 1;
     if (variant & OTHER_CP_STYLE)
@@ -67,6 +69,8 @@ static bool vary(sp_option *option, const sp_frame *frame, unsigned variant)
         option->swap_optimizer = !option->swap_optimizer;
     if (variant & NO_ACTIVATION_SWAP)
         option->swap_activation = false;
+    if (variant & RESHARD)
+        option->reshard = true;
     return !(variant & ~effective);
 }
 
@@ -78,8 +82,8 @@ static sp_option without_lacking(const search *s, const sp_frame *frame)
         sp_option_features(frame, &option) & ~sp_offered_features(s->job, s->job->framework);
     if (lacking & (SP_HAS_SELECTIVE | SP_HAS_PARTIAL_RECOMPUTE))
         recompute_all(&option);
-    if (lacking & SP_HAS_NO_RESHARD)
-        option.reshard = true;
+    if (option.reshard == sp_default_reshard(&s->wanted->frame))
+        option.reshard = sp_default_reshard(frame);
     if (lacking & SP_HAS_CHUNKED_LOSS)
         option.loss_chunks = 1;
     if ((lacking & (SP_HAS_DEEPEP | SP_HAS_MC2)) || frame->ep == 1)

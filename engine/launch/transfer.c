@@ -120,7 +120,7 @@ static sp_status offer_nearest(const sp_planned *stated, const char *dropped, bo
         return SP_OK;
     }
     sp_append(err->message, sizeof err->message,
-              ".\nThe nearest plan that it can run is %s%s: %s.\nAdd --nearest to launch that one.", id,
+              ". The nearest plan that it can run is %s%s: %s. Add --nearest to launch that one.", id,
               dropped, change);
     return SP_BAD_INPUT;
 }

@@ -3,10 +3,10 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import yaml
 
 TRAINERS = ["torchtitan", "torchtitan-npu", "mindspeed-llm", "mindspeed-mm", "veomni", "megatron"]
@@ -72,6 +72,10 @@ def read_yaml(folder):
     return yaml.load((Path(folder) / "train.yaml").read_text(encoding="utf-8"), UniqueKeys)
 
 
+def parse_toml(text):
+    return pytest.importorskip("tomllib", reason="needs Python 3.11").loads(text)
+
+
 def read_json(path):
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
@@ -84,7 +88,7 @@ def check_syntax(folder):
     checked = subprocess.run(["shellcheck", *scripts], stdout=subprocess.PIPE, stderr=sys.stderr,
                              encoding="utf-8", env={**os.environ, "LC_ALL": "C.UTF-8"})
     assert checked.returncode == 0, checked.stdout
-    parsers = {".json": json.loads, ".toml": tomllib.loads, ".py": lambda text: compile(text, "file", "exec"),
+    parsers = {".json": json.loads, ".toml": parse_toml, ".py": lambda text: compile(text, "file", "exec"),
                ".yaml": lambda text: yaml.load(text, UniqueKeys), ".txt": str.splitlines}
     for path in files:
         if path not in scripts and path.suffix != ".bin":

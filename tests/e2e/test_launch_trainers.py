@@ -1,11 +1,10 @@
 """What each trainer is given is the plan: the options are read back by that trainer's conventions."""
 import random
 import re
-import tomllib
 
 import pytest
 
-from launching import TRAINERS, check_syntax, cluster_of, read_json, read_yaml, run_script, stand_in, start
+from launching import TRAINERS, check_syntax, cluster_of, parse_toml, read_json, read_yaml, run_script, stand_in, start
 from program import read_csv
 
 MOE = dict(model="qwen3-30b-a3b", seq_len=4096)
@@ -28,7 +27,7 @@ def read_torchtitan(run, flags, cards):
     parts = [[]]
     if pp > 1:
         assert batch == local * replicas * shard
-        parts = tomllib.loads((run / "pipeline.toml").read_text())["parallelism"]["module_fqns_per_model_part"]
+        parts = parse_toml((run / "pipeline.toml").read_text())["parallelism"]["module_fqns_per_model_part"]
         assert all(parts)
         assert sum(parts, []) == ["tok_embeddings", *(f"layers.{i}" for i in range(LAYERS)), "norm", "output"]
     return dict(fsdp=shard * cp, cp=cp, tp=tp, pp=pp, pp_chunks=len(parts) / pp, ep=ep, efsdp=shard * cp * tp / ep,
@@ -178,10 +177,13 @@ def test_options_that_a_trainer_has_only_apart(shardplan, trainer, settings, cau
 
 
 def test_megatron_swaps_inputs_only_without_full_recompute(shardplan):
-    job = dict(framework="megatron", cluster="h100", cards=32, fronts="all", include_unfit=True, **MOE)
-    assert {row["recompute"] for row in shardplan.sweep(swap_activation=True, **job)} == {"none", "selective"}
-    assert {(row["recompute"], row["swap_activation"]) for row in shardplan.sweep(**job)} == {
-        ("none", "false"), ("selective", "false"), ("full", "false")}
+    rows = shardplan.sweep(framework="megatron", cluster="h100", cards=32, fronts="all", include_unfit=True, **MOE)
+    assert {row["recompute"] for row in rows if row["swap_activation"] == "true"} == {"none", "selective"}
+
+
+def test_the_nearest_plan_without_a_pipeline_reshards(shardplan):
+    assert "can run is c32-fsdp16-ep8-efsdp2-full:" in shardplan.refusal(
+        "launch", framework="veomni", cluster="h100", cards=32, pp=2, ep=8, global_batch=64, recompute="full", **MOE)
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
