@@ -19,4 +19,13 @@ add_executable(shardplan ${cli_sources})
 target_link_libraries(shardplan PRIVATE sp_engine sp_web)
 install(TARGETS shardplan)
 
+# The program writes these itself, so a cross-compiled installation goes without.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET shardplan POST_BUILD COMMAND shardplan manual man > shardplan.1
+                     COMMAND shardplan manual bash > shardplan.bash)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shardplan.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shardplan.bash RENAME shardplan
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
+
 add_subdirectory(api)

@@ -1,7 +1,5 @@
 #include "engine/cli/help.h"
 
-#include "engine/view/table.h"
-
 #include <string.h>
 
 static void write_heading(sp_sink *sink, const sp_style *style, const char *heading)
@@ -35,10 +33,7 @@ static void write_example(sp_sink *sink, const sp_style *style, const sp_example
 void sp_write_program_help(sp_sink *sink, const sp_style *style)
 {
     sp_write_text(sink, "Usage: shardplan COMMAND [ARGUMENT]...\n       shardplan --version\n");
-    write_paragraphs(
-        sink, style,
-        "For a model and a number of cards, finds the ways of sharding that fit in HBM, and which of "
-        "them are worth running.");
+    write_paragraphs(sink, style, SP_PROGRAM_PURPOSE);
     write_heading(sink, style, "Commands");
     int count;
     const sp_command *const *commands = sp_commands(&count);
@@ -54,8 +49,19 @@ void sp_write_program_help(sp_sink *sink, const sp_style *style)
     write_example(sink, style, &sp_sweep_command.examples[0]);
     write_example(sink, style, &sp_eval_command.examples[0]);
     write_paragraphs(sink, style,
-                     "Exit status: 0 success; 1 nothing fits, or a regression; 2 bad input or failed I/O.\n"
+                     SP_EXIT_STATUSES
+                     "\n"
                      "`shardplan COMMAND --help` has a command's options and more examples.");
+}
+
+void sp_describe_flag(const sp_flag *flag, char form[SP_CELL_SIZE], char help[SP_CELL_SIZE])
+{
+    const char letter[] = {'-', flag->letter, ',', '\0'};
+    sp_format(form, SP_CELL_SIZE, "%s --%s%s%s", flag->letter ? letter : "   ", flag->name,
+              flag->value ? " " : "", flag->value ? flag->value : "");
+    sp_format(help, SP_CELL_SIZE, "%s%s", flag->help, flag->repeats ? " May be repeated." : "");
+    if (flag->words)
+        sp_append(help, SP_CELL_SIZE, " One of %s.", flag->words);
 }
 
 static void write_flags(sp_sink *sink, const sp_style *style, const sp_command *command)
@@ -64,14 +70,9 @@ static void write_flags(sp_sink *sink, const sp_style *style, const sp_command *
     sp_table table;
     sp_table_begin(&table, sink, style, "lw");
     for (int i = 0; sp_command_flag(command, i); i++) {
-        const sp_flag *flag = sp_command_flag(command, i);
-        char letter[] = {'-', flag->letter, ',', '\0'};
-        sp_cell(&table, SP_ACCENT, "%s --%s%s%s", flag->letter ? letter : "   ", flag->name,
-                flag->value ? " " : "", flag->value ? flag->value : "");
-        char help[SP_CELL_SIZE];
-        sp_format(help, sizeof help, "%s%s", flag->help, flag->repeats ? " May be repeated." : "");
-        if (flag->words)
-            sp_append(help, sizeof help, " One of %s.", flag->words);
+        char form[SP_CELL_SIZE], help[SP_CELL_SIZE];
+        sp_describe_flag(sp_command_flag(command, i), form, help);
+        sp_cell_text(&table, SP_ACCENT, form);
         sp_cell_text(&table, SP_PLAIN, help);
         sp_table_end_row(&table);
     }

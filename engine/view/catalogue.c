@@ -202,7 +202,7 @@ void sp_view_frameworks(sp_sink *sink, const sp_style *style)
     }
 }
 
-static void describe_setting(const sp_setting *setting, char text[SP_CELL_SIZE])
+void sp_describe_setting(const sp_setting *setting, char text[SP_CELL_SIZE])
 {
     sp_format(text, SP_CELL_SIZE, "%s", setting->help);
     if (setting->type == SP_TYPE_CHOICE) {
@@ -225,7 +225,7 @@ void sp_view_settings(sp_sink *sink, const sp_style *style)
             if (setting->group != group)
                 continue;
             char text[SP_CELL_SIZE];
-            describe_setting(setting, text);
+            sp_describe_setting(setting, text);
             sp_cell_text(&table, SP_ACCENT, setting->name);
             sp_cell_text(&table, SP_FAINT, setting->type == SP_TYPE_FLAG ? "true/false" : setting->unit);
             sp_cell_text(&table, SP_PLAIN, text);
