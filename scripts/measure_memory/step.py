@@ -95,6 +95,8 @@ def measure_stage(point: Point, stage: int) -> list[Sample]:
         run = pipeline(model, point, stage, stages) if point.pp > 1 else accumulation(model, point)
         tracker = Tracker(model, optimizer, model.phase)
         with tracker:
+            # The statistics by module refuse a second forward pass. This hook must run before the tracker's.
+            model.register_forward_pre_hook(lambda *_: tracker.reset_mod_stats(), prepend=True)
             for _ in range(2):
                 tracker.samples.clear()
                 run()

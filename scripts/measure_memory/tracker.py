@@ -32,8 +32,6 @@ class Tracker(FSDPMemTracker):
         self.phase = phase
         self.operator = ""
         self.samples: list[Sample] = []
-        # The statistics by module, which are not used here, refuse a second forward pass.
-        model.register_forward_pre_hook(lambda *_: self.reset_mod_stats(), prepend=True)
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         self.operator = str(func)
