@@ -26,6 +26,7 @@ static sp_status list_one_job(const sp_record *record, sp_job_list *list, sp_err
     list->index.n_jobs = 1;
     const bool fits = record->sweep.counts.fitting > record->sweep.counts.filtered;
     job->status = fits ? SP_JOB_OK : SP_JOB_NO_FIT;
+    job->is_named = true;
     job->csv_hash = record->csv_hash;
     const char *name = sp_inputs_text(&record->inputs, SP_SET_NAME);
     const char *no_fit =
@@ -79,44 +80,81 @@ sp_status sp_job_list_open(const sp_job_list *list, const sp_job_entry *job, con
                      list->is_batch ? path : list->path);
 }
 
-/* The old jobs of each name that have no partner yet, as lists of positions counted from 1. */
 typedef struct {
+    const sp_batch_index *before, *after;
+    sp_job_pair *pairs;
+    bool *is_paired; /* for each old job */
+    /* The old jobs of each key that have no partner yet, as lists of positions counted from 1. */
     sp_text_map first;
     size_t *next;
-    bool *is_paired;
-} unpaired_jobs;
+} pairing;
 
-static bool list_unpaired(const sp_batch_index *before, unpaired_jobs *unpaired)
+/* Gives NULL for a job that takes no part. */
+typedef const char *key_of_job(const sp_job_entry *job, char out[SP_NOTE_SIZE]);
+
+static const char *whole_name(const sp_job_entry *job, char out[SP_NOTE_SIZE])
 {
-    for (size_t i = before->n_jobs; i-- > 0;) {
-        size_t *first = sp_text_map_at(&unpaired->first, before->jobs[i].name);
+    *out = '\0';
+    return job->name;
+}
+
+/* An edit of a row without a name changes the hash at the end of the one that it was given. */
+static const char *name_without_hash(const sp_job_entry *job, char out[SP_NOTE_SIZE])
+{
+    const char *hyphen = strrchr(job->name, '-');
+    if (job->is_named || !hyphen)
+        return NULL;
+    sp_format(out, SP_NOTE_SIZE, "%.*s", (int)(hyphen - job->name), job->name);
+    return out;
+}
+
+static bool list_unpaired(pairing *p, key_of_job *key_of)
+{
+    sp_text_map_free(&p->first);
+    for (size_t i = p->before->n_jobs; i-- > 0;) {
+        char text[SP_NOTE_SIZE];
+        const char *key = p->is_paired[i] ? NULL : key_of(&p->before->jobs[i], text);
+        if (!key)
+            continue;
+        size_t *first = sp_text_map_at(&p->first, key);
         if (!first)
             return false;
-        unpaired->next[i] = *first;
+        p->next[i] = *first;
         *first = i + 1;
     }
     return true;
 }
 
-static bool pair_by_name(const sp_batch_index *before, const sp_batch_index *after, unpaired_jobs *unpaired,
-                         sp_job_pair *pairs, size_t *n_pairs)
+/* False when out of memory. */
+static bool pair_by(pairing *p, key_of_job *key_of)
 {
-    for (size_t i = 0; i < after->n_jobs; i++) {
-        size_t *first = sp_text_map_at(&unpaired->first, after->jobs[i].name);
+    if (!list_unpaired(p, key_of))
+        return false;
+    for (size_t i = 0; i < p->after->n_jobs; i++) {
+        char text[SP_NOTE_SIZE];
+        const char *key = p->pairs[i].before ? NULL : key_of(&p->after->jobs[i], text);
+        if (!key || sp_text_map_get(&p->first, key) == 0)
+            continue;
+        size_t *first = sp_text_map_at(&p->first, key);
         if (!first)
             return false;
-        pairs[i].after = &after->jobs[i];
-        if (*first > 0) {
-            const size_t partner = *first - 1;
-            pairs[i].before = &before->jobs[partner];
-            unpaired->is_paired[partner] = true;
-            *first = unpaired->next[partner];
-        }
+        const size_t partner = *first - 1;
+        p->pairs[i].before = &p->before->jobs[partner];
+        p->is_paired[partner] = true;
+        *first = p->next[partner];
     }
-    *n_pairs = after->n_jobs;
-    for (size_t i = 0; i < before->n_jobs; i++)
-        if (!unpaired->is_paired[i])
-            pairs[(*n_pairs)++].before = &before->jobs[i];
+    return true;
+}
+
+static bool pair_all(pairing *p, size_t *n_pairs)
+{
+    if (!pair_by(p, whole_name) || !pair_by(p, name_without_hash))
+        return false;
+    for (size_t i = 0; i < p->after->n_jobs; i++)
+        p->pairs[(*n_pairs)++].after = &p->after->jobs[i];
+    for (size_t i = 0; i < p->before->n_jobs; i++)
+        if (!p->is_paired[i])
+            p->pairs[(*n_pairs)++].before = &p->before->jobs[i];
     return true;
 }
 
@@ -132,13 +170,15 @@ sp_status sp_pair_jobs(const sp_job_list *before, const sp_job_list *after, sp_j
         (*pairs)[(*n_pairs)++] = (sp_job_pair){before->index.jobs, after->index.jobs};
         return SP_OK;
     }
-    unpaired_jobs unpaired = {.next = sp_alloc(n_before, sizeof(size_t)),
-                              .is_paired = sp_alloc(n_before, sizeof(bool))};
-    const bool done = unpaired.next && unpaired.is_paired && list_unpaired(&before->index, &unpaired) &&
-                      pair_by_name(&before->index, &after->index, &unpaired, *pairs, n_pairs);
-    sp_text_map_free(&unpaired.first);
-    sp_free(unpaired.next);
-    sp_free(unpaired.is_paired);
+    pairing p = {.before = &before->index,
+                 .after = &after->index,
+                 .pairs = *pairs,
+                 .is_paired = sp_alloc(n_before, sizeof(bool)),
+                 .next = sp_alloc(n_before, sizeof(size_t))};
+    const bool done = p.is_paired && p.next && pair_all(&p, n_pairs);
+    sp_text_map_free(&p.first);
+    sp_free(p.next);
+    sp_free(p.is_paired);
     if (done)
         return SP_OK;
     sp_free(*pairs);

@@ -31,8 +31,14 @@ typedef struct {
     const sp_job_entry *before, *after;
 } sp_job_pair;
 
-/* Pairs jobs by name, and jobs that share a name in their order. Two single CSVs are a pair whatever their
- * names. Pair i is job i of `after`; the jobs that are gone follow. The caller frees *pairs with sp_free. */
+static inline const char *sp_pair_name(sp_job_pair pair)
+{
+    return (pair.after ? pair.after : pair.before)->name;
+}
+
+/* Pairs jobs by name, and jobs that share a name in their order. Unnamed jobs that are left pair by their
+ * model, cluster and cards. Two single CSVs are a pair whatever their names. Pair i is job i of `after`; the
+ * jobs that are gone follow. The caller frees *pairs with sp_free. */
 sp_status sp_pair_jobs(const sp_job_list *before, const sp_job_list *after, sp_job_pair **pairs,
                        size_t *n_pairs, sp_error *err);
 

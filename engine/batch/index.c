@@ -34,6 +34,8 @@ static void put_job(sp_json_writer *json, const sp_job_entry *job)
     sp_json_begin_object(json, NULL);
     sp_json_one_line(json);
     sp_json_put_string(json, "name", job->name);
+    if (!job->is_named)
+        sp_json_put_bool(json, "unnamed", true);
     sp_json_put_integer(json, "line", (long long)job->line);
     sp_json_put_string(json, "status", sp_job_status_word(job->status));
     if (job->status != SP_JOB_OK)
@@ -41,6 +43,7 @@ static void put_job(sp_json_writer *json, const sp_job_entry *job)
     if (job->status != SP_JOB_ERROR) {
         sp_json_put_string(json, "file", job->file);
         sp_json_put_hash(json, "csv_xxh64", job->csv_hash);
+        sp_json_put_hash(json, "record_xxh64", job->record_hash);
     }
     sp_json_end_object(json);
 }
@@ -56,6 +59,10 @@ void sp_batch_index_write(sp_sink *sink, const sp_batch_index *index)
     }
     sp_json_put_hash(&json, "inputs_xxh64", index->inputs_hash);
     sp_json_put_hash(&json, "summary_xxh64", index->summary_hash);
+    sp_json_put_bool(&json, "bom", index->dialect.bom);
+    sp_json_put_bool(&json, "semicolons", index->dialect.semicolons);
+    sp_json_put_bool(&json, "decimal_comma", index->dialect.decimal_comma);
+    sp_json_put_bool(&json, "xlsx", index->wants_workbook);
     sp_json_begin_array(&json, "jobs");
     for (size_t i = 0; i < index->n_jobs; i++)
         put_job(&json, &index->jobs[i]);
@@ -69,12 +76,18 @@ static const char *text_of(const cJSON *object, const char *key)
     return text ? text : "";
 }
 
+static bool is_true(const cJSON *object, const char *key)
+{
+    return cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
 static sp_status get_job(const cJSON *object, sp_job_entry *job, sp_error *err)
 {
     uint64_t line;
     int status;
     SP_TRY(sp_json_get_count(object, "line", UINT_MAX, &line, err));
     SP_TRY(SP_NAME_FIND(text_of(object, "status"), STATUS_WORDS, "status", &status, err));
+    job->is_named = !is_true(object, "unnamed");
     job->line = (size_t)line;
     job->status = (sp_job_status)status;
     const char *file = "";
@@ -84,6 +97,7 @@ static sp_status get_job(const cJSON *object, sp_job_entry *job, sp_error *err)
         if (strchr(file, '/') || *file == '.' || !sp_path_has_extension(file, ".csv"))
             return SP_REFUSE(err, "file: must name a CSV in the folder, got %s", sp_quoted(file, quoted));
         SP_TRY(sp_json_get_hash(object, "csv_xxh64", &job->csv_hash, err));
+        SP_TRY(sp_json_get_hash(object, "record_xxh64", &job->record_hash, err));
     }
     return sp_job_entry_set_texts(job, text_of(object, "name"), text_of(object, "message"), file, err);
 }
@@ -106,6 +120,9 @@ static sp_status get_index(const cJSON *root, sp_batch_index *index, sp_error *e
     SP_TRY(get_shard(root, index, err));
     SP_TRY(sp_json_get_hash(root, "inputs_xxh64", &index->inputs_hash, err));
     SP_TRY(sp_json_get_hash(root, "summary_xxh64", &index->summary_hash, err));
+    index->dialect =
+        (sp_csv_dialect){is_true(root, "bom"), is_true(root, "semicolons"), is_true(root, "decimal_comma")};
+    index->wants_workbook = is_true(root, "xlsx");
     const cJSON *jobs = cJSON_GetObjectItemCaseSensitive(root, "jobs");
     if (!cJSON_IsArray(jobs))
         return SP_REFUSE(err, "jobs: must be a list, got %s", sp_json_kind(jobs));

@@ -3,11 +3,12 @@
 #ifndef SP_ENGINE_BATCH_INDEX_H
 #define SP_ENGINE_BATCH_INDEX_H
 
+#include "engine/io/csv_write.h"
 #include "engine/io/read.h"
-#include "engine/io/sink.h"
 
 #define SP_BATCH_INDEX_FILE "batch.json"
 #define SP_BATCH_SUMMARY_FILE "summary.csv"
+#define SP_BATCH_WORKBOOK_FILE "summary.xlsx"
 
 typedef enum { SP_JOB_OK, SP_JOB_NO_FIT, SP_JOB_ERROR, SP_N_JOB_STATUSES } sp_job_status;
 
@@ -19,9 +20,10 @@ typedef struct {
     char *name;
     char *message; /* why nothing fits, or what is wrong with the row; "" for SP_JOB_OK */
     char *file;    /* the ranked CSV, in the folder; "" for SP_JOB_ERROR */
+    bool is_named; /* by the user; any other name ends in a hyphen and a hash of the row */
     sp_job_status status;
     size_t line; /* in the file of jobs */
-    uint64_t csv_hash;
+    uint64_t csv_hash, record_hash;
 } sp_job_entry;
 
 typedef struct {
@@ -30,7 +32,16 @@ typedef struct {
     int shard, n_shards;  /* 0 and 0 for a whole batch. Shard K has rows K, K + N, ... */
     uint64_t inputs_hash; /* of the file of jobs, the flags and the program's version */
     uint64_t summary_hash;
+    /* How the summary is written, which for a shard happens at the merge. */
+    sp_csv_dialect dialect;
+    bool wants_workbook;
 } sp_batch_index;
+
+/* The row of the file of jobs that the index's job stands for. */
+static inline size_t sp_row_of_job(const sp_batch_index *index, size_t job)
+{
+    return index->n_shards > 0 ? job * (size_t)index->n_shards + (size_t)index->shard : job;
+}
 
 /* Copies the texts into an entry that has none yet. */
 sp_status sp_job_entry_set_texts(sp_job_entry *job, const char *name, const char *message, const char *file,

@@ -1,8 +1,10 @@
 #include "engine/cli/publish.h"
 
 #include "engine/cli/terminal.h"
+#include "engine/view/batch_view.h"
 #include "engine/view/summary.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static sp_status explain_no_fit(sp_call *call, const sp_result *result, sp_no_fit *no_fit, sp_error *err)
@@ -41,4 +43,26 @@ sp_status sp_publish(sp_call *call, const sp_result *result, const sp_result_fil
     SP_TRY(sp_result_write(result, files, err));
     write_report(call, result, &no_fit);
     return sp_call_commit(call, err);
+}
+
+sp_status sp_publish_batch(sp_call *call, const sp_summary *summary, sp_batch_folder *folder, sp_error *err)
+{
+    static const sp_exit exits[SP_N_JOB_STATUSES] = {SP_EXIT_OK, SP_EXIT_NO, SP_EXIT_ERROR};
+    const sp_batch_index *index = &summary->index;
+    for (size_t job = 0; job < index->n_jobs; job++)
+        if (exits[index->jobs[job].status] > call->exit_status)
+            call->exit_status = exits[index->jobs[job].status];
+    if (!sp_call_switch(call, "quiet"))
+        sp_view_batch(&call->log, &call->log_style, summary, folder->staged.path);
+    sp_view_batch_problems(&call->log, &call->log_style, index);
+    SP_TRY(sp_call_commit(call, err));
+    const sp_status status = sp_batch_folder_install(folder, index, err);
+    if (status != SP_OK)
+        sp_sink_clear(&call->log);
+    return status;
+}
+
+void sp_publish_fingerprint(sp_call *call, uint64_t fingerprint)
+{
+    sp_print(&call->out, "%016" PRIx64 "\n", fingerprint);
 }

@@ -2,6 +2,7 @@
 #include "engine/cli/terminal.h"
 #include "engine/launch/rank_table/json.h"
 #include "engine/launch/rank_table/shape.h"
+#include "engine/result/fingerprint.h"
 
 static sp_status apply_rank_table(sp_call *call, sp_error *err)
 {
@@ -17,12 +18,23 @@ static sp_status apply_rank_table(sp_call *call, sp_error *err)
     return status;
 }
 
+static sp_status print_fingerprint(sp_call *call, const sp_inputs *scenario, sp_error *err)
+{
+    sp_result *result;
+    SP_TRY(sp_result_new(scenario, NULL, &result, err));
+    sp_publish_fingerprint(call, sp_fingerprint(&result->inputs, 0));
+    sp_result_free(result);
+    return SP_OK;
+}
+
 static sp_status run_sweep(sp_call *call, sp_error *err)
 {
     sp_inputs scenario;
     sp_result_files files;
     SP_TRY(apply_rank_table(call, err));
     SP_TRY(sp_call_scenario(call, &scenario, err));
+    if (sp_call_switch(call, "fingerprint"))
+        return print_fingerprint(call, &scenario, err);
     SP_TRY(sp_result_open(&call->outputs, sp_call_value(call, "output"), &files, err));
 
     sp_progress progress;
@@ -51,15 +63,15 @@ const sp_command sp_sweep_command = {
         "range (8..64), and an axis also takes auto.",
     .most_operands = 1,
     .takes = SP_TAKES_SETTINGS | SP_TAKES_PRESET | SP_TAKES_ENCODING | SP_TAKES_QUIET,
-    .flags =
-        {{.name = "output",
-          .letter = 'o',
-          .value = "FILE",
-          .help =
-              "Write the CSV here, and its run record beside it. Default: standard output, with no record."},
-         {.name = "rank-table",
-          .value = "FILE",
-          .help = "Take cards, node_size and supernode_size from this HCCL rank table."}},
+    .flags = {{.name = "output",
+               .letter = 'o',
+               .value = "FILE",
+               .help = "Write the CSV, or a workbook (NAME.xlsx), here, and its run record beside it. "
+                       "Default: standard output, with no record."},
+              {.name = "rank-table",
+               .value = "FILE",
+               .help = "Take cards, node_size and supernode_size from this HCCL rank table."},
+              SP_FINGERPRINT_FLAG},
     .examples =
         {{"Which plans fit on 512 cards, and which is fastest?",
           "shardplan sweep --model qwen3-235b-a22b --cluster ascend-910c --cards 512 --seq-len 8192 -o "

@@ -14,10 +14,16 @@ static const struct {
     sp_origin origin;
 } ORIGINS[] = {{"preset", SP_FROM_PRESET}, {"default", SP_FROM_DEFAULT}};
 
-/* These belong to the machine, and change no byte of the CSV. */
-static bool is_recorded(const sp_inputs *in, sp_setting_id id)
+bool sp_is_recorded(const sp_inputs *in, sp_setting_id id)
 {
     return sp_inputs_has(in, id) && id != SP_SET_THREADS && id != SP_SET_KERNEL;
+}
+
+bool sp_is_number_or_flag(const sp_inputs *in, sp_setting_id id, const char *text)
+{
+    const sp_setting_type type = sp_settings[id].type;
+    const bool is_one = type != SP_TYPE_TEXT && sp_inputs_is_single(in, id) && !strstr(text, "..");
+    return is_one && (type == SP_TYPE_FLAG || (type != SP_TYPE_CHOICE && sp_is_digit(text[0])));
 }
 
 void sp_json_put_setting(sp_json_writer *json, const sp_inputs *in, sp_setting_id id)
@@ -25,20 +31,19 @@ void sp_json_put_setting(sp_json_writer *json, const sp_inputs *in, sp_setting_i
     const sp_setting *setting = &sp_settings[id];
     char text[SP_VALUE_TEXT_SIZE];
     sp_inputs_write(in, id, text);
-    const bool is_one = setting->type != SP_TYPE_TEXT && sp_inputs_is_single(in, id) && !strstr(text, "..");
-    if (is_one && setting->type == SP_TYPE_FLAG)
-        sp_json_put_bool(json, setting->name, sp_inputs_number(in, id) != 0);
-    else if (is_one && setting->type != SP_TYPE_CHOICE && sp_is_digit(text[0]))
-        sp_json_put_number(json, setting->name, sp_inputs_number(in, id));
-    else
+    if (!sp_is_number_or_flag(in, id, text))
         sp_json_put_string(json, setting->name, text);
+    else if (setting->type == SP_TYPE_FLAG)
+        sp_json_put_bool(json, setting->name, sp_inputs_number(in, id) != 0);
+    else
+        sp_json_put_number(json, setting->name, sp_inputs_number(in, id));
 }
 
 void sp_record_put_settings(sp_json_writer *json, const sp_inputs *in)
 {
     sp_json_begin_object(json, "settings");
     for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
-        if (is_recorded(in, id))
+        if (sp_is_recorded(in, id))
             sp_json_put_setting(json, in, id);
     sp_json_end_object(json);
 
@@ -47,7 +52,7 @@ void sp_record_put_settings(sp_json_writer *json, const sp_inputs *in)
         sp_json_begin_array(json, ORIGINS[i].key);
         sp_json_one_line(json);
         for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++)
-            if (is_recorded(in, id) && in->values[id].origin == ORIGINS[i].origin)
+            if (sp_is_recorded(in, id) && in->values[id].origin == ORIGINS[i].origin)
                 sp_json_put_string(json, NULL, sp_settings[id].name);
         sp_json_end_array(json);
     }

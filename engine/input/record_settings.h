@@ -7,6 +7,12 @@
 
 #include <cjson/cJSON.h>
 
+/* Whether it is set, and is not one of those that belong to the machine and change no byte of the CSV. */
+bool sp_is_recorded(const sp_inputs *in, sp_setting_id id);
+
+/* Whether a value, whose text sp_inputs_write gave, is one number or one flag. */
+bool sp_is_number_or_flag(const sp_inputs *in, sp_setting_id id, const char *text);
+
 /* One member, in the JSON type that suits the value. The setting is set. */
 void sp_json_put_setting(sp_json_writer *json, const sp_inputs *in, sp_setting_id id);
 

@@ -108,17 +108,17 @@ static sp_status add_shard(merger *m, const char *path, const sp_read_options *o
     return status;
 }
 
-static sp_status check_complete(const merger *m, sp_error *err)
+sp_status sp_check_shards_complete(const char *const *path_of_shard, int n_shards, sp_error *err)
 {
     enum { MOST_LISTED = 20 };
     char list[SP_NOTE_SIZE] = "";
     int n_missing = 0;
-    for (int shard = 0; shard < m->n_shards; shard++)
-        if (!m->path_of_shard[shard] && ++n_missing <= MOST_LISTED)
-            sp_append(list, sizeof list, "%s%d/%d", *list ? ", " : "", shard, m->n_shards);
+    for (int shard = 0; shard < n_shards; shard++)
+        if (!path_of_shard[shard] && ++n_missing <= MOST_LISTED)
+            sp_append(list, sizeof list, "%s%d/%d", *list ? ", " : "", shard, n_shards);
     if (n_missing == 0)
         return SP_OK;
-    return SP_REFUSE(err, "%d of %d shards %s missing: %s%s", n_missing, m->n_shards,
+    return SP_REFUSE(err, "%d of %d shards %s missing: %s%s", n_missing, n_shards,
                      n_missing == 1 ? "is" : "are", list, n_missing > MOST_LISTED ? ", ..." : "");
 }
 
@@ -142,7 +142,7 @@ static sp_status merge(merger *m, const char *const *paths, int n_paths, const s
         return SP_REFUSE(err, "there are no shards to merge");
     for (int i = 0; i < n_paths; i++)
         SP_TRY(add_shard(m, paths[i], options, err));
-    SP_TRY(check_complete(m, err));
+    SP_TRY(sp_check_shards_complete(m->path_of_shard, m->n_shards, err));
     SP_TRY(make_whole_scenario(m, err));
     SP_TRY(sp_result_new(&m->inputs, &m->notes, result, err));
     return sp_result_finish(sp_result_from_plans(*result, &m->totals, m->plans, m->n_plans, err), result);

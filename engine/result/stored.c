@@ -130,6 +130,10 @@ static sp_status load_files(const char *path, const sp_read_options *options, sp
     char record_path[SP_PATH_SIZE];
     if (sp_path_has_extension(path, ".json"))
         return SP_REFUSE(err, "%s: name the result's CSV; its run record is found beside it", path);
+    if (sp_path_has_extension(path, ".xlsx"))
+        return SP_REFUSE(
+            err, "%s: a workbook cannot be read back; for its CSV, run shardplan sweep %s%s -o NAME.csv",
+            path, path, SP_RECORD_EXTENSION);
     SP_TRY(sp_csv_load(path, options, &layout, &stored->table, err));
     SP_TRY(sp_path_with_extension(record_path, path, SP_RECORD_EXTENSION, err));
     if (!sp_path_exists(record_path))

@@ -1,6 +1,7 @@
 #include "engine/result/write.h"
 
 #include "engine/input/record.h"
+#include "engine/result/workbook.h"
 
 #include <string.h>
 
@@ -137,16 +138,22 @@ sp_status sp_result_open(sp_outputs *outputs, const char *path, sp_result_files 
     if (path && sp_path_has_extension(path, ".json"))
         return SP_REFUSE(err, "%s: a result is a CSV; its run record is written beside it", path);
     SP_TRY(sp_outputs_open(outputs, path, SP_OUTPUT_PLAIN, &files->table, err));
+    if (path && sp_path_has_extension(path, SP_WORKBOOK_EXTENSION))
+        files->workbook_path = path;
     if (!sp_outputs_is_file(outputs, files->table))
         return SP_OK;
     char record_path[SP_PATH_SIZE];
-    SP_TRY(sp_path_with_extension(record_path, path, SP_RECORD_EXTENSION, err));
+    /* A workbook's record is NAME.xlsx.run.json, which leaves that of NAME.csv alone. */
+    const char *extension =
+        files->workbook_path ? SP_WORKBOOK_EXTENSION SP_RECORD_EXTENSION : SP_RECORD_EXTENSION;
+    SP_TRY(sp_path_with_extension(record_path, path, extension, err));
     return sp_outputs_open(outputs, record_path, SP_OUTPUT_RUN_RECORD, &files->record, err);
 }
 
 sp_status sp_result_write(const sp_result *result, const sp_result_files *files, sp_error *err)
 {
-    SP_TRY(sp_result_write_csv(result, files->table, err));
+    SP_TRY(files->workbook_path ? sp_result_write_workbook(result, files->workbook_path, files->table, err)
+                                : sp_result_write_csv(result, files->table, err));
     if (files->record)
         sp_record_write(files->record, &result->inputs, &result->notes, &result->sweep, result->n_written,
                         sp_sink_hash(files->table));

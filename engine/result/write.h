@@ -8,11 +8,12 @@
 
 typedef struct {
     sp_sink *table;
-    sp_sink *record; /* NULL when the table goes to a pipe or a device */
+    sp_sink *record;           /* NULL when the table goes to a pipe or a device */
+    const char *workbook_path; /* borrowed; NULL when the table is a CSV */
 } sp_result_files;
 
 /* Opens both in the group, before the sweep, so that a bad path is reported at once. NULL is standard output.
- * The caller commits the group after sp_result_write. */
+ * A path that ends in .xlsx gets a workbook. The caller commits the group after sp_result_write. */
 sp_status sp_result_open(sp_outputs *outputs, const char *path, sp_result_files *files, sp_error *err);
 
 sp_status sp_result_write(const sp_result *result, const sp_result_files *files, sp_error *err);

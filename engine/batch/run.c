@@ -1,0 +1,128 @@
+#include "engine/batch/run.h"
+
+#include "engine/batch/job.h"
+#include "engine/batch/names.h"
+#include "engine/io/text_map.h"
+#include "engine/result/fingerprint.h"
+#include "engine/result/write.h"
+#include "search/shards.h"
+
+#include <omp.h>
+
+/* Jobs first run side by side, on one thread each. One that promises to take long is put off, and later gets
+ * all the threads. A result's bytes are the same either way. */
+static const double TRIAL_S = 0.05, LONG_JOB_S = 2;
+
+typedef struct {
+    const sp_batch_source *source;
+    const char *folder;
+    sp_summary *summary;
+    sp_sweep_control control; /* the caller's */
+    size_t n_done;
+    sp_status status; /* the first failure */
+    sp_error *err;
+} batch;
+
+static bool is_short_job(void *started_s, double done_frac)
+{
+    const double elapsed_s = omp_get_wtime() - *(const double *)started_s;
+    return elapsed_s < TRIAL_S || elapsed_s < LONG_JOB_S * done_frac;
+}
+
+static bool report_progress(void *context, double job_frac)
+{
+    const batch *b = context;
+    const double done_frac = ((double)b->n_done + job_frac) / (double)b->summary->index.n_jobs;
+    return !b->control.progress || b->control.progress(b->control.context, done_frac);
+}
+
+/* Returns whether the batch goes on. */
+static bool try_short_job(batch *b, size_t job)
+{
+    double started_s = omp_get_wtime();
+    const sp_sweep_control control = {.n_threads = 1, .progress = is_short_job, .context = &started_s};
+    sp_error err;
+    const sp_status status = sp_run_job(b->source, job, &control, b->folder, b->summary, &err);
+    bool goes_on;
+#pragma omp critical(sp_batch_tally)
+    {
+        b->n_done += status == SP_OK;
+        if (b->status == SP_OK && status != SP_OK && status != SP_STOPPED) {
+            b->status = status;
+            *b->err = err;
+        }
+        if (b->status == SP_OK && !report_progress(b, 0))
+            b->status = SP_FAIL(b->err, SP_STOPPED, "the batch was stopped");
+        goes_on = b->status == SP_OK;
+    }
+    return goes_on;
+}
+
+static void run_short_jobs(batch *b)
+{
+    const size_t n_jobs = b->summary->index.n_jobs;
+#pragma omp parallel num_threads(b->control.n_threads)
+    {
+        bool goes_on = true;
+#pragma omp for schedule(dynamic)
+        for (size_t job = 0; job < n_jobs; job++)
+            goes_on = goes_on && try_short_job(b, job);
+    }
+}
+
+static sp_status run_jobs(batch *b)
+{
+    if (b->control.n_threads > 1 && b->summary->index.n_jobs > 1)
+        run_short_jobs(b);
+    SP_TRY(b->status);
+    const sp_sweep_control control = {
+        .n_threads = b->control.n_threads, .progress = report_progress, .context = b};
+    for (size_t job = 0; job < b->summary->index.n_jobs; job++) {
+        if (b->summary->rows[job])
+            continue;
+        SP_TRY(sp_run_job(b->source, job, &control, b->folder, b->summary, b->err));
+        b->n_done++;
+    }
+    return SP_OK;
+}
+
+static uint64_t hash_of_source(const sp_batch_source *source)
+{
+    return sp_fingerprint(source->flags, sp_csv_hash(source->table->csv) + source->wants_workbook);
+}
+
+sp_status sp_batch_run(const sp_batch_source *source, const char *path, const sp_sweep_control *control,
+                       sp_summary *summary, sp_batch_folder *folder, sp_error *err)
+{
+    sp_batch_index *index = &summary->index;
+    index->inputs_hash = hash_of_source(source);
+    index->dialect = sp_dialect_of(source->flags);
+    index->wants_workbook = source->wants_workbook;
+    SP_TRY(sp_shard_of(source->flags, &index->shard, &index->n_shards, err));
+    SP_TRY(sp_name_jobs(source->table, source->flags, index, err));
+    SP_TRY(sp_summary_prepare(summary, source->table->csv, err));
+    SP_TRY(sp_batch_folder_open(path, index, source->options->files, folder, err));
+    batch b = {.source = source,
+               .folder = folder->staged.staging,
+               .summary = summary,
+               .control = sp_control_for(source->flags, control),
+               .err = err};
+    SP_TRY(run_jobs(&b));
+    return sp_batch_folder_write_summary(folder, summary, err);
+}
+
+sp_status sp_batch_fingerprint(const sp_batch_source *source, uint64_t *fingerprint, sp_error *err)
+{
+    sp_read_options options = *source->options;
+    options.notes = NULL;
+    *fingerprint = hash_of_source(source);
+    for (size_t row = 0; row < sp_csv_rows(source->table->csv); row++) {
+        sp_inputs in;
+        const sp_status status = sp_scenario_from_row(source->table, row, source->flags, &options, &in, err);
+        if (status == SP_NO_MEMORY)
+            return status;
+        *fingerprint =
+            status == SP_OK ? sp_fingerprint(&in, *fingerprint) : sp_text_hash(err->message, *fingerprint);
+    }
+    return SP_OK;
+}

@@ -1,0 +1,70 @@
+#include "engine/batch/run.h"
+#include "engine/cli/publish.h"
+#include "engine/cli/terminal.h"
+
+static sp_status run_table(sp_call *call, const sp_scenario_table *table, sp_error *err)
+{
+    const sp_batch_source source = {.table = table,
+                                    .flags = &call->settings,
+                                    .options = &call->read,
+                                    .wants_workbook = sp_call_switch(call, "xlsx")};
+    if (sp_call_switch(call, "fingerprint")) {
+        uint64_t fingerprint;
+        SP_TRY(sp_batch_fingerprint(&source, &fingerprint, err));
+        sp_publish_fingerprint(call, fingerprint);
+        return SP_OK;
+    }
+    const char *path = sp_call_value(call, "output");
+    if (!path)
+        return SP_REFUSE(err, "batch needs -o DIR, the folder to write; see shardplan batch --help");
+    sp_summary summary = {0};
+    sp_batch_folder folder = {0};
+    sp_progress progress;
+    const sp_sweep_control control = sp_progress_begin(&progress, call, "Running jobs");
+    sp_status status = sp_batch_run(&source, path, &control, &summary, &folder, err);
+    sp_progress_end(&progress);
+    if (status == SP_OK)
+        status = sp_publish_batch(call, &summary, &folder, err);
+    sp_batch_folder_close(&folder);
+    sp_summary_free(&summary);
+    return status;
+}
+
+static sp_status run_batch(sp_call *call, sp_error *err)
+{
+    sp_scenario_table table = {0};
+    sp_status status = sp_scenario_table_load(call->operands[0], &call->read, &table, err);
+    if (status == SP_OK)
+        status = run_table(call, &table, err);
+    sp_scenario_table_free(&table);
+    return status;
+}
+
+const sp_command sp_batch_command = {
+    .name = "batch",
+    .usage = "JOBS.csv [--SETTING VALUE]... -o DIR",
+    .summary = "Sweep every row of a spreadsheet of jobs.",
+    .description =
+        "Each column of JOBS.csv is a setting, and each row a job. An empty cell takes the flag's value. "
+        "Columns named note, note_* and measured_* are carried into the summary.\n"
+        "DIR gets each job's ranked CSV and run record, and summary.csv with every job's status and "
+        "recommended plan. They replace an earlier batch there all at once.\n"
+        "A bad row is reported by its line, and the others still run. The exit status is then 2, or 1 when "
+        "the worst was a job with no fit. --shard K/N runs every Nth row from row K; merge joins the "
+        "folders.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .takes = SP_TAKES_SETTINGS | SP_TAKES_ENCODING | SP_TAKES_QUIET,
+    .flags = {{.name = "output",
+               .letter = 'o',
+               .value = "DIR",
+               .help = "The folder to write. It is created if need be."},
+              {.name = "xlsx", .help = "Also write the summary as a workbook, summary.xlsx."},
+              SP_FINGERPRINT_FLAG},
+    .examples = {{"Every job, on 8k sequences unless its row says otherwise",
+                  "shardplan batch jobs.csv --seq-len 8192 -o tonight"},
+                 {"With a summary for Excel", "shardplan batch jobs.csv --xlsx -o tonight"},
+                 {"Half of the jobs, on one of two machines",
+                  "shardplan batch jobs.csv --shard 0/2 -o part-0"}},
+    .run = run_batch,
+};
