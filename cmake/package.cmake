@@ -1,6 +1,8 @@
 # The manual's installation, and the .deb that `cpack` builds.
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
+install(PROGRAMS scripts/nightly TYPE BIN RENAME shardplan-nightly)
+install(PROGRAMS scripts/slurm TYPE BIN RENAME shardplan-slurm)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The shardplan project")
