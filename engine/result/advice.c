@@ -4,11 +4,32 @@
 #include "model/mesh/batch.h"
 #include "model/mesh/groups.h"
 
-static void note_assumed_figures(const sp_inputs *in, sp_notes *notes)
+#include <string.h>
+
+/* Whether the job's figures depend on a setting of the cluster. */
+static bool is_used(const sp_job *job, sp_setting_id id)
+{
+    if (id == SP_SET_CONTEXT_GIB || id == SP_SET_COMM_BUFFER_MIB || id == SP_SET_P2P_BUFFER_MIB)
+        return job->accounting == SP_PHASES;
+    if (id == SP_SET_ATTENTION_EFFICIENCY || id == SP_SET_VENDOR_ATTENTION_EFFICIENCY)
+        return job->impl.vendor_kernels == (id == SP_SET_VENDOR_ATTENTION_EFFICIENCY);
+    return id != SP_SET_FP8_SPEEDUP || job->impl.fp8;
+}
+
+static void note_assumed_figures(const sp_inputs *in, const sp_job *job, sp_notes *notes)
 {
     char names[SP_NOTE_SIZE] = "";
-    for (const char *at = sp_inputs_text(in, SP_SET_ASSUMED); *at; at++)
-        sp_append(names, sizeof names, "%c%s", *at, *at == ',' && at[1] != ' ' ? " " : "");
+    const char *at = sp_inputs_text(in, SP_SET_ASSUMED);
+    while (*(at += strspn(at, ", "))) {
+        char name[SP_NOTE_SIZE];
+        const size_t length = strcspn(at, ",");
+        sp_format(name, sizeof name, "%.*s", (int)length, at);
+        at += length;
+        sp_setting_id id;
+        sp_error unknown;
+        if (sp_setting_find(name, &id, &unknown) != SP_OK || is_used(job, id))
+            sp_append(names, sizeof names, "%s%s", *names ? ", " : "", name);
+    }
     if (*names)
         sp_note(notes, SP_ASSUMPTION, "these figures of the cluster are assumed, not sourced or measured: %s",
                 names);
@@ -32,7 +53,7 @@ static void warn_of_split_node(const sp_inputs *in, const sp_cluster *cluster, s
 
 void sp_advise_on_job(const sp_inputs *in, const sp_job *job, sp_notes *notes)
 {
-    note_assumed_figures(in, notes);
+    note_assumed_figures(in, job, notes);
     warn_of_split_node(in, &job->cluster, notes);
 }
 
@@ -50,8 +71,7 @@ static void warn_of_unequal_steps(sp_result *result)
     if (least_batch < most_batch)
         sp_note(&result->notes, SP_WARNING,
                 "rows differ in tokens_per_step (%.0f to %.0f), and large steps look better; give "
-                "global_batch or "
-                "global_batch_tokens to compare like with like",
+                "global_batch or global_batch_tokens to compare like with like",
                 least_batch * result->job.seq_len, most_batch * result->job.seq_len);
 }
 
@@ -81,7 +101,10 @@ static void warn_of_limiting_batch(sp_result *result)
     const sp_job *job = &result->job;
     const sp_plan *plan = &result->recommended->plan;
     const int most_cards = result->sweep.most_cards;
-    if (job->most_batch == 0 || plan->frame.cards == most_cards)
+    /* Under any other first objective, fewer cards may be just what was asked for. */
+    const sp_column_id aim = result->sweep.objectives[0].column;
+    const bool wants_speed = aim == SP_COL_TOKENS_PER_S || aim == SP_COL_TRAIN_DAYS || aim == SP_COL_STEP_S;
+    if (!wants_speed || job->most_batch == 0 || plan->frame.cards == most_cards)
         return;
     const double cards_per_sequence = plan->frame.cards / sp_data_ranks(&plan->frame);
     if (job->most_batch * cards_per_sequence < most_cards || batch_forbids_replicas(job, plan, most_cards))

@@ -97,7 +97,7 @@ static void check_source(const char *name, const cJSON *root, sp_setting_id id)
     sp_format(assumed, sizeof assumed, ",%s,", sp_inputs_text(&in, SP_SET_ASSUMED));
     sp_format(item, sizeof item, ",%s,", sp_settings[id].name);
     const bool says_assumed = strncmp(source, "Assumed", 7) == 0;
-    if (sp_settings[id].group == SP_GROUP_CLUSTER && says_assumed != (strstr(assumed, item) != NULL))
+    if (says_assumed != (strstr(assumed, item) != NULL))
         fail_msg("%s: `assumed` and the source of %s disagree", name, sp_settings[id].name);
 }
 
