@@ -1,5 +1,6 @@
 #include "engine/calibrate/constants.h"
 
+#include "engine/calibrate/blend.h"
 #include "search/heap.h"
 
 /* How far a site's constants are expected to lie from the presets', as in sp_unknown. The shared cause is a
@@ -10,20 +11,21 @@ static const struct {
     sp_measure measure;
     double own_sd, shared_sd;
 } priors[] = {
-    {SP_SET_MATMUL_EFFICIENCY, SP_THROUGHPUT, 0.08, 0.08},
-    {SP_SET_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.2, 0.08},
-    {SP_SET_VENDOR_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.2, 0.08},
+    {SP_SET_MATMUL_EFFICIENCY, SP_THROUGHPUT, 0.05, 0.08},
+    {SP_SET_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.1, 0.08},
+    {SP_SET_VENDOR_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.1, 0.08},
     {SP_SET_EXPERT_EFFICIENCY, SP_THROUGHPUT, 0.2, 0},
-    {SP_SET_FP8_EFFICIENCY, SP_THROUGHPUT, 0.15, 0},
+    {SP_SET_FP8_EFFICIENCY, SP_THROUGHPUT, 0.1, 0},
     {SP_SET_HBM_EFFICIENCY, SP_THROUGHPUT, 0.15, 0.08},
-    {SP_SET_OVERLAP_EFFICIENCY, SP_THROUGHPUT, 0.15, 0},
+    {SP_SET_EAGER_TRAFFIC, SP_THROUGHPUT, 0.2, 0},
+    {SP_SET_OVERLAP_EFFICIENCY, SP_THROUGHPUT, 0.1, 0},
     {SP_SET_ALLTOALL_EFFICIENCY, SP_THROUGHPUT, 0.25, 0},
-    {SP_SET_BANDWIDTH_UTIL, SP_THROUGHPUT, 0.2, 0.08},
-    {SP_SET_LAUNCH_US, SP_THROUGHPUT, 0.3, -0.08},
+    {SP_SET_BANDWIDTH_UTIL, SP_THROUGHPUT, 0.15, 0.08},
+    {SP_SET_LAUNCH_US, SP_THROUGHPUT, 0.2, -0.08},
     {SP_SET_ALLOCATOR_SLACK, SP_RESERVED, 0.6, 0},
 };
 
-/* What the model misses of a run even with the right constants. */
+/* What the model usually misses of a run, even with the right constants. */
 static const double run_noise = 0.04;
 
 /* The base's error counts as this many runs when the new one is estimated. */
@@ -35,7 +37,7 @@ static const double ninety_pct_sd = 1.645;
 /* A run that the fit still misses by this factor draws a warning. */
 static const double outlier_ratio = 1.25;
 
-enum { MOST_FOLDS = 10 };
+enum { MOST_FOLDS = 10, MANY_RUNS = 20 };
 
 /* The runs that give one measure. */
 typedef struct {
@@ -62,13 +64,6 @@ static double run_error(const sp_fit *fit, size_t point)
     return log(predict(fit, point) / compared(fit->context, point)->measured);
 }
 
-static double noise_of_any_run(const sp_fit *fit, size_t point)
-{
-    (void)fit;
-    (void)point;
-    return run_noise;
-}
-
 /* bandwidth_util would move every rate that a log has measured. */
 static bool is_left_to_logs(const sp_fitted_cluster *cluster, sp_setting_id id)
 {
@@ -89,7 +84,8 @@ static void add_unknowns(sp_fit *fit, const sp_fitted_cluster *cluster, sp_measu
     }
 }
 
-/* Each run is left out in turn; of many runs, each tenth. */
+/* Each run is left out in turn, or each tenth. Many runs leave little doubt about the noise and the priors'
+ * width, so the folds then keep the likeliest. */
 static void cross_validate(const sp_fit *fit)
 {
     const size_t n_folds = fit->n_points < MOST_FOLDS ? fit->n_points : MOST_FOLDS;
@@ -97,7 +93,10 @@ static void cross_validate(const sp_fit *fit)
         sp_fit without = *fit;
         without.n_folds = n_folds;
         without.fold = fold;
-        sp_fit_refine(&without);
+        if (fit->n_points > MANY_RUNS)
+            sp_fit_refine(&without);
+        else
+            sp_fit_blend(&without);
         for (size_t point = fold; point < fit->n_points; point += n_folds)
             compared(fit->context, point)->held_out = predict(&without, point);
     }
@@ -151,9 +150,12 @@ static void warn_of_outliers(const context *c, const char *path, sp_notes *notes
 
 static void fit_measure(context *c, sp_fitted_cluster *cluster)
 {
-    sp_fit fit = {.n_points = c->count, .context = c, .error = run_error, .noise = noise_of_any_run};
+    sp_fit fit = {
+        .n_points = c->count, .context = c, .error = run_error, .noise = run_noise, .tolerance = 5e-3};
     add_unknowns(&fit, cluster, c->measure);
     sp_fit_solve(&fit);
+    sp_fit_blend(&fit);
+    sp_fit_round(&fit);
     cross_validate(&fit);
     for (size_t point = 0; point < c->count; point++)
         compared(c, point)->after = predict(&fit, point);

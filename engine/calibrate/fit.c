@@ -9,7 +9,6 @@ enum { N = SP_MAX_UNKNOWNS, MAX_ITERATIONS = 100, MAX_HALVINGS = 12 };
 
 /* Wide enough to see across the corners of the model's max and min. */
 static const double slope_step = 0.01;
-static const double settled_step = 1e-4;
 
 /* A figure is felt when its prior spread moves the points by this many times their noise, all told; and
  * determined when they leave less than this share of that spread. */
@@ -58,6 +57,11 @@ static bool is_used(const sp_fit *fit, size_t point)
     return fit->n_folds == 0 || point % fit->n_folds != fit->fold;
 }
 
+static double noise_of(const sp_fit *fit, size_t point)
+{
+    return fit->noise * (fit->noise_factor ? fit->noise_factor(fit, point) : 1);
+}
+
 static double prior_sd(const sp_unknown *unknown)
 {
     return sqrt(unknown->own_sd * unknown->own_sd + unknown->shared_sd * unknown->shared_sd);
@@ -91,7 +95,7 @@ static double cost_of(const sp_fit *fit)
     for (size_t point = 0; point < fit->n_points; point++) {
         if (!is_used(fit, point))
             continue;
-        const double z = fit->error(fit, point) / fit->noise(fit, point);
+        const double z = fit->error(fit, point) / noise_of(fit, point);
         cost += sqrt(1 + z * z) - 1;
     }
     return cost;
@@ -108,7 +112,7 @@ static double slope_of(sp_fit *fit, size_t point, sp_unknown *unknown)
         errors[side] = fit->error(fit, point);
     }
     unknown->value = value;
-    return places[1] > places[0] ? (errors[1] - errors[0]) / (places[1] - places[0]) / fit->noise(fit, point)
+    return places[1] > places[0] ? (errors[1] - errors[0]) / (places[1] - places[0]) / noise_of(fit, point)
                                  : 0;
 }
 
@@ -119,7 +123,7 @@ static quadratic approximate_points(sp_fit *fit, bool robust)
     for (size_t point = 0; point < fit->n_points; point++) {
         if (!is_used(fit, point))
             continue;
-        const double z = fit->error(fit, point) / fit->noise(fit, point);
+        const double z = fit->error(fit, point) / noise_of(fit, point);
         const double weight = robust ? 1 / sqrt(1 + z * z) : 1;
         double slopes[N];
         for (int i = 0; i < fit->n_unknowns; i++)
@@ -147,20 +151,35 @@ static quadratic approximate_cost(sp_fit *fit)
     return q;
 }
 
-/* Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting. */
-static position solve_linear(matrix a, position b, int n)
+/* Gauss-Jordan elimination, which leaves a diagonal. The matrix is positive definite, so it needs no
+ * pivoting. */
+static void eliminate(matrix *a, position *b, int n)
 {
     for (int pivot = 0; pivot < n; pivot++) {
         for (int row = 0; row < n; row++) {
-            const double factor = row == pivot ? 0 : a.at[row][pivot] / a.at[pivot][pivot];
+            const double factor = row == pivot ? 0 : a->at[row][pivot] / a->at[pivot][pivot];
             for (int column = pivot; column < n; column++)
-                a.at[row][column] -= factor * a.at[pivot][column];
-            b.at[row] -= factor * b.at[pivot];
+                a->at[row][column] -= factor * a->at[pivot][column];
+            b->at[row] -= factor * b->at[pivot];
         }
     }
+}
+
+static position solve_linear(matrix a, position b, int n)
+{
+    eliminate(&a, &b, n);
     for (int row = 0; row < n; row++)
         b.at[row] /= a.at[row][row];
     return b;
+}
+
+static double log_determinant(matrix a, int n)
+{
+    eliminate(&a, &(position){0}, n);
+    double sum = 0;
+    for (int row = 0; row < n; row++)
+        sum += log(a.at[row][row]);
+    return sum;
 }
 
 /* To be subtracted. An unknown that presses against its bound stays there. */
@@ -197,7 +216,7 @@ static bool advance(sp_fit *fit, position step, double *cost)
         if (trial_cost < *cost) {
             *fit = trial;
             *cost = trial_cost;
-            return frac * length > settled_step;
+            return frac * length > fit->tolerance;
         }
     }
     return false;
@@ -296,6 +315,22 @@ void sp_fit_solve(sp_fit *fit)
     release_unfelt(fit);
     sp_fit_refine(fit);
     judge(fit);
+}
+
+/* By Laplace's approximation. */
+double sp_fit_evidence(sp_fit *fit)
+{
+    const int n = fit->n_unknowns;
+    const double narrowing =
+        log_determinant(approximate_cost(fit).curvature, n) - log_determinant(prior_precision(fit), n);
+    double evidence = -cost_of(fit) - narrowing / 2;
+    for (size_t point = 0; point < fit->n_points; point++)
+        evidence -= is_used(fit, point) ? log(noise_of(fit, point)) : 0;
+    return evidence;
+}
+
+void sp_fit_round(sp_fit *fit)
+{
     for (int i = 0; i < fit->n_unknowns; i++)
         round_value(&fit->unknowns[i]);
 }

@@ -24,7 +24,7 @@ typedef struct {
      * shared_sd together; each also has a spread of its own. */
     double own_sd, shared_sd;
 
-    double value; /* results; rounded to four digits */
+    double value; /* the results */
     sp_finding finding;
 } sp_unknown;
 
@@ -37,8 +37,10 @@ struct sp_fit {
     void *context;
     /* log(predicted / measured) of a point under the unknowns' current values. */
     double (*error)(const sp_fit *fit, size_t point);
-    /* The error that is usual for the point even with the right figures. */
-    double (*noise)(const sp_fit *fit, size_t point);
+    /* The error that is usual even with the right figures, and a factor on it for each point (NULL for 1). */
+    double noise;
+    double (*noise_factor)(const sp_fit *fit, size_t point);
+    double tolerance; /* the step below which the search ends */
     /* When n_folds is not 0, points whose index leaves this remainder are not used. */
     size_t n_folds, fold;
 };
@@ -49,7 +51,14 @@ sp_unknown *sp_fit_add(sp_fit *fit, sp_setting_id id, double start, double own_s
 /* Sets each unknown's value and finding. */
 void sp_fit_solve(sp_fit *fit);
 
-/* Solves again from the values at hand, for other points. Findings stay. */
+/* Solves again from the values at hand, for other points or spreads. Findings stay. */
 void sp_fit_refine(sp_fit *fit);
+
+/* The logarithm of how probable the points are under this noise and these priors, up to a constant. The fit
+ * is solved. */
+double sp_fit_evidence(sp_fit *fit);
+
+/* To four digits, as they are written. */
+void sp_fit_round(sp_fit *fit);
 
 #endif

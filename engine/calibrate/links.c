@@ -16,7 +16,7 @@ static const double rate_sd = 1, latency_sd = 1.5, alltoall_sd = 0.2;
 
 /* Training moves large messages, and libraries switch algorithms among the small ones in ways that the model
  * does not follow. So the fit holds closer to the large. */
-static const double large_bytes = 16 * SP_MIB, large_noise = 0.02, small_noise = 0.1;
+static const double large_bytes = 16 * SP_MIB, large_noise = 0.02, small_noise_factor = 5;
 
 /* A rate shows only where this share of some timing is spent on the wire. */
 static const double least_wire_frac = 0.5;
@@ -163,10 +163,10 @@ static double timing_error(const sp_fit *fit, size_t point)
     return log(sp_predicted_s(c->logs, point, c->figures) / c->logs->timings[point].measured_s);
 }
 
-static double timing_noise(const sp_fit *fit, size_t point)
+static double timing_noise_factor(const sp_fit *fit, size_t point)
 {
     const context *c = fit->context;
-    return c->logs->timings[point].bytes >= large_bytes ? large_noise : small_noise;
+    return c->logs->timings[point].bytes >= large_bytes ? 1 : small_noise_factor;
 }
 
 /* The largest share of a timing that is spent on the wire, among those that end on the tier. */
@@ -221,9 +221,15 @@ sp_status sp_fit_links(const sp_logs *logs, sp_fitted_cluster *cluster, sp_notes
     SP_TRY(refuse_implausible(logs, cluster, err));
 
     context c = {logs, &cluster->after};
-    sp_fit fit = {.n_points = logs->n_timings, .context = &c, .error = timing_error, .noise = timing_noise};
+    sp_fit fit = {.n_points = logs->n_timings,
+                  .context = &c,
+                  .error = timing_error,
+                  .noise = large_noise,
+                  .noise_factor = timing_noise_factor,
+                  .tolerance = 1e-4};
     add_unknowns(&fit, cluster, &covered);
     sp_fit_solve(&fit);
+    sp_fit_round(&fit);
     sp_adopt_fit(cluster, &fit, SP_BY_LOGS);
     for (sp_tier tier = 0; tier < SP_N_TIERS; tier++)
         explain_tier(logs, &covered, tier, cluster, notes);
