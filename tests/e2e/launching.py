@@ -48,8 +48,8 @@ def stand_in(folder, name, script):
 
 def run_script(folder, script="launch.sh", *args, **env):
     path = stand_in(folder, "torchrun", RECORDER)
-    return subprocess.run(["bash", Path(folder) / script, *args], cwd=Path(folder).parent, capture_output=True,
-                          encoding="utf-8", env={"PATH": path, **env}, timeout=60)
+    return subprocess.run(["bash", Path(folder) / script, *args], cwd=Path(folder).parent,
+                          capture_output=True, encoding="utf-8", env={"PATH": path, **env}, timeout=60)
 
 
 def start(folder, script="launch.sh", *args, **env):

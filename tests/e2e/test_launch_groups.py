@@ -13,7 +13,8 @@ from program import flags
 MOE = dict(model="qwen3-30b-a3b", cluster="ascend-910c", seq_len=4096, recompute="full")
 # Two stages of 32 cards: 2 replicas x 8 shards x tp 2, and 2 replicas x 4 shards x ep 4.
 EVERY_AXIS = dict(MOE, framework="torchtitan-npu", cards=64, pp=2, tp=2, cp=2, fsdp=8, ep=4, global_batch=64)
-NEGOTIATE, DERIVE, FROM_TABLE = "HcclCommInitRootInfoConfig", "HcclCreateSubCommConfig", "HcclCommInitClusterInfoConfig"
+NEGOTIATE, DERIVE = "HcclCommInitRootInfoConfig", "HcclCreateSubCommConfig"
+FROM_TABLE = "HcclCommInitClusterInfoConfig"
 
 
 def describe(shardplan, *args, **settings):
@@ -21,26 +22,30 @@ def describe(shardplan, *args, **settings):
 
 
 def write_hosts(path, servers, devices, servers_in_a_pod=0):
-    lines = ["server_id,host_ip,device_id,device_ip" + (",super_pod_id,super_device_id" if servers_in_a_pod else "")]
+    lines = [
+        "server_id,host_ip,device_id,device_ip" +
+        (",super_pod_id,super_device_id" if servers_in_a_pod else "")
+    ]
     for rank in range(servers * devices):
         server = rank // devices
         pod = f",{server // servers_in_a_pod},{rank}" if servers_in_a_pod else ""
-        lines.append(f"node{server},198.18.{server // 256}.{server % 256},{rank % devices},2001:db8::{rank:x}{pod}")
+        lines.append(
+            f"node{server},198.18.{server // 256}.{server % 256},{rank % devices},2001:db8::{rank:x}{pod}")
     path.write_text("\n".join(lines) + "\n")
 
 
 # What torchtitan's ParallelDims gives on the fake backend, for pp, dp_replicate, dp_shard, cp, tp and ep.
 @pytest.mark.parametrize("degrees, rank, want", [
-    ((1, 2, 8, 2, 1, 4), 21, dict(fsdp=range(16, 32), cp=[20, 21], ep=range(20, 24), efsdp=[17, 21, 25, 29],
-                                  replicas=[5, 21])),
-    ((2, 1, 4, 2, 2, 8), 13, dict(fsdp=range(1, 16, 2), cp=[13, 15], tp=[12, 13], ep=range(8, 16), efsdp=[5, 13],
-                                  pp=[13, 29])),
+    ((1, 2, 8, 2, 1, 4), 21,
+     dict(fsdp=range(16, 32), cp=[20, 21], ep=range(20, 24), efsdp=[17, 21, 25, 29], replicas=[5, 21])),
+    ((2, 1, 4, 2, 2, 8), 13,
+     dict(fsdp=range(1, 16, 2), cp=[13, 15], tp=[12, 13], ep=range(8, 16), efsdp=[5, 13], pp=[13, 29])),
     ((1, 1, 2, 4, 1, 2), 5, dict(fsdp=range(8), cp=range(4, 8), ep=[4, 5], efsdp=[1, 3, 5, 7], tp=[5])),
 ])
 def test_groups_are_torchtitans(shardplan, degrees, rank, want):
     pp, replicas, shard, cp, tp, ep = degrees
-    groups = describe(shardplan, rank=rank, framework="torchtitan", cards=pp * replicas * shard * cp * tp, pp=pp,
-                      fsdp=shard * cp, cp=cp, tp=tp, ep=ep, global_batch=64, **MOE)["groups"]
+    groups = describe(shardplan, rank=rank, framework="torchtitan", cards=pp * replicas * shard * cp * tp,
+                      pp=pp, fsdp=shard * cp, cp=cp, tp=tp, ep=ep, global_batch=64, **MOE)["groups"]
     assert {axis: groups[axis] for axis in want} == {axis: list(ranks) for axis, ranks in want.items()}
 
 
@@ -52,8 +57,9 @@ def test_ep_cannot_span_torchtitans_replicas(shardplan):
 def test_each_axis_is_a_slice_of_the_mesh_and_partitions_the_world(shardplan, tmp_path):
     shardplan("launch", "-o", "run", node_size=6, supernode_size=18, **EVERY_AXIS)
     axes = read_json(tmp_path / "run/groups.json")["axes"]
-    meshes = dict(world=((64,), 0), pp=((2, 32), 0), replicas=((2, 2, 16), 1), fsdp=((4, 8, 2), 1), cp=((16, 2, 2), 1),
-                  tp=((32, 2), 1), expert_replicas=((2, 2, 16), 1), efsdp=((4, 4, 4), 1), ep=((16, 4), 1))
+    meshes = dict(world=((64, ), 0), pp=((2, 32), 0), replicas=((2, 2, 16), 1), fsdp=((4, 8, 2), 1),
+                  cp=((16, 2, 2), 1), tp=((32, 2), 1), expert_replicas=((2, 2, 16), 1), efsdp=((4, 4, 4), 1),
+                  ep=((16, 4), 1))
     assert axes.keys() == meshes.keys()
     for name, (shape, along) in meshes.items():
         want = numpy.moveaxis(numpy.arange(64).reshape(shape), along, -1).reshape(-1, shape[along])
@@ -81,13 +87,17 @@ def test_the_modes_side_by_side(shardplan):
 
 def test_an_interleaved_pipeline_closes_its_ring_of_pairs(shardplan):
     for chunks, pairs in ((1, 3 * 8), (2, 4 * 8)):
-        listed = describe(shardplan, cards=32, pp=4, pp_chunks=chunks, global_batch=64, **MOE)["communicators"]
+        listed = describe(shardplan, cards=32, pp=4, pp_chunks=chunks, global_batch=64,
+                          **MOE)["communicators"]
         assert (listed[2]["name"], listed[2]["in_world"], listed[2]["on_a_card"]) == ("pp_pairs", pairs, 2)
 
 
-@pytest.mark.parametrize("plan", [EVERY_AXIS, dict(MOE, cards=16), dict(MOE, cards=1),
-                                  dict(MOE, cluster="h100", framework="megatron", cards=32, fsdp=1, pp=4, ep=4,
-                                       global_batch=64)])
+@pytest.mark.parametrize("plan", [
+    EVERY_AXIS,
+    dict(MOE, cards=16),
+    dict(MOE, cards=1),
+    dict(MOE, cluster="h100", framework="megatron", cards=32, fsdp=1, pp=4, ep=4, global_batch=64)
+])
 def test_the_buffers_are_those_in_peak_gib(shardplan, plan):
     without = shardplan.eval(comm_buffer_mib=0, p2p_buffer_mib=0, **plan)["peak_gib"]
     launch = describe(shardplan, **plan)
@@ -100,7 +110,8 @@ def test_the_environment_of_each_mode(shardplan, tmp_path):
     stale = dict(NODE_RANK="1", MASTER_ADDR="node0", RANK_TABLE_FILE="/old", ROOTINFO_SUBCOMM_ENABLE="1")
     shardplan("launch", "-o", run, comm_buffer_mib=100, connect_timeout_s=600, **EVERY_AXIS)
     env = start(run, **stale).env
-    assert (env["HCCL_BUFFSIZE"], env["P2P_HCCL_BUFFSIZE"], env["HCCL_CONNECT_TIMEOUT"]) == ("50", "20", "600")
+    assert (env["HCCL_BUFFSIZE"], env["P2P_HCCL_BUFFSIZE"]) == ("50", "20")
+    assert env["HCCL_CONNECT_TIMEOUT"] == "600"
     assert not {"RANK_TABLE_FILE", "ROOTINFO_SUBCOMM_ENABLE"} & env.keys()
 
     assert "after a fault" in shardplan("launch", "-o", run, comm_init="rootinfo-sub", **EVERY_AXIS).stderr
@@ -130,8 +141,8 @@ def test_hosts_become_a_table_that_gives_a_sweep_its_shape(shardplan, tmp_path):
     shardplan("launch", "--hosts", "hosts.csv", "-o", "table")
     table = read_json(tmp_path / "table/rank_table.json")
     assert (table["version"], table["status"], table["server_count"]) == ("1.2", "completed", "6")
-    assert table["server_list"][5]["device"][1] == dict(device_id="1", super_device_id="21", device_ip="2001:db8::15",
-                                                        rank_id="21")
+    assert table["server_list"][5]["device"][1] == dict(device_id="1", super_device_id="21",
+                                                        device_ip="2001:db8::15", rank_id="21")
     assert table["super_pod_list"][1] == dict(super_pod_id="1",
                                               server_list=[dict(server_id=f"node{i}") for i in (3, 4, 5)])
     rows = shardplan.sweep(rank_table="table/rank_table.json", columns="all", **MOE)
@@ -172,7 +183,8 @@ def test_mc2_in_both_forms(shardplan, tmp_path):
     assert [(t["groupName"], t["opType"], t["algConfig"], t["reduceType"]) for t in decoded["tasks"]] == [
         ("mine", 6, "AllGather=level0:doublering", 4), ("mine", 7, "ReduceScatter=level0:doublering", 0)]
 
-    assert "no fused AlltoAllV" in shardplan.refusal("launch", check_mc2="ep/mc2_tiling_v2.bin", cluster="ascend-910b")
+    assert "no fused AlltoAllV" in shardplan.refusal("launch", check_mc2="ep/mc2_tiling_v2.bin",
+                                                     cluster="ascend-910b")
     assert "mc2.json: version: must be 2" in shardplan.refusal("launch", check_mc2="ep/mc2.json")
     assert "mc2 needs Ascend A3" in shardplan.refusal("launch", **dict(fused, cluster="ascend-910b"))
     assert "at most 127" in shardplan.refusal("launch", mc2_ep_group="g" * 128, **fused)
@@ -186,5 +198,6 @@ def test_65536_ranks_fit_in_200_mib(binary, tmp_path):
     done = subprocess.run([binary, "launch", "-o", "run", "--hosts", "hosts.csv", "--json", *flags(**plan)],
                           cwd=tmp_path, capture_output=True, check=True,
                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20)))
-    assert [item["name"] for item in json.loads(done.stdout)["communicators"] if item["hierarchical"]] == ["world"]
+    assert [item["name"] for item in json.loads(done.stdout)["communicators"]
+            if item["hierarchical"]] == ["world"]
     assert read_json(tmp_path / "run/rank_table.json")["server_list"][-1]["device"][-1]["rank_id"] == "65535"

@@ -9,7 +9,8 @@ import pytest
 from launching import TRAINERS, cluster_of, run_script, start
 from program import ROOT
 
-PRESETS = sorted(path.stem for path in (ROOT / "model/presets/models").glob("*.json") if "10t" not in path.stem)
+PRESETS = sorted(path.stem for path in (ROOT / "model/presets/models").glob("*.json")
+                 if "10t" not in path.stem)
 MODELS = [dict(model=name) for name in PRESETS] + [
     dict(model="deepseek-v3", experts=500, layers=20, dense_layers=2, shared_experts=2),
     dict(model="llama-3-8b", ffn_hidden=1001, vocab=50000),
@@ -25,11 +26,12 @@ COMMON = "dim n_layers n_heads vocab_size max_seq_len attn_type attn_mask_type "
 LLAMA = "n_kv_heads multiple_of ffn_dim_multiplier "
 TITAN_FIELDS = dict(
     llama3=LLAMA,
-    llama4=LLAMA + "moe_args auto_scale_hidden_dim interleave_moe_layer_step every_n_layers_nope fixed_attn_block_size",
+    llama4=LLAMA + "moe_args auto_scale_hidden_dim interleave_moe_layer_step every_n_layers_nope "
+    "fixed_attn_block_size",
     qwen3="n_kv_heads head_dim hidden_dim qk_norm enable_weight_tying moe_enabled moe_inter_dim moe_args",
     gpt_oss="n_kv_heads head_dim sliding_window_size moe_inter_dim moe_args",
     deepseek_v3="inter_dim moe_inter_dim n_dense_layers moe_args q_lora_rank kv_lora_rank qk_nope_head_dim "
-                "qk_rope_head_dim v_head_dim")
+    "qk_rope_head_dim v_head_dim")
 
 
 @dataclass
@@ -81,7 +83,8 @@ def torchtitan_params(name, args):
         moe_layers, dense_width, width = layers - args.n_dense_layers, args.inter_dim, args.moe_inter_dim
     else:
         head = getattr(args, "head_dim", dim // args.n_heads)
-        attention = 2 * dim * head * (args.n_heads + args.n_kv_heads) + 2 * head * getattr(args, "qk_norm", False)
+        attention = 2 * dim * head * (args.n_heads + args.n_kv_heads)
+        attention += 2 * head * getattr(args, "qk_norm", False)
     if name == "llama3":
         moe_layers, dense_width = 0, llama_width()
     elif name == "llama4":
@@ -95,7 +98,8 @@ def torchtitan_params(name, args):
         attention += moe.num_experts * (2 * width + dim + 1)
     total = layers * (attention + 2 * dim) + (layers - moe_layers) * 3 * dim * dense_width + dim
     if moe_layers:
-        total += moe_layers * (moe.num_experts * dim + (moe.num_experts + moe.num_shared_experts) * 3 * dim * width)
+        total += moe_layers * (moe.num_experts * dim +
+                               (moe.num_experts + moe.num_shared_experts) * 3 * dim * width)
     return total + args.vocab_size * dim * (1 if getattr(args, "enable_weight_tying", False) else 2)
 
 
@@ -107,7 +111,8 @@ def megatron_params(flags):
     def mlp(width):
         return 3 * dim * width + bias * (2 * width + dim) if width else 0
 
-    dim, heads, head, layers = map(number, ("hidden-size", "num-attention-heads", "kv-channels", "num-layers"))
+    dim, heads, head, layers = map(number,
+                                   ("hidden-size", "num-attention-heads", "kv-channels", "num-layers"))
     bias = "disable-bias-linear" not in flags
     if "multi-latent-attention" in flags:
         attention = mla_params(dim, heads, *map(number, ("q-lora-rank", "kv-lora-rank", "qk-head-dim",
@@ -147,7 +152,8 @@ def test_torchtitan_gets_every_dimension_or_a_refusal(shardplan, tmp_path, monke
 @each_model
 def test_megatron_gets_every_dimension_or_a_refusal(shardplan, tmp_path, model):
     if model.get("model") == "olmoe-1b-7b":
-        assert "cannot have qk_norm_wide" in shardplan.refusal("launch", "-o", "run", framework="megatron", **JOB, **model)
+        assert "cannot have qk_norm_wide" in shardplan.refusal("launch", "-o", "run", framework="megatron",
+                                                               **JOB, **model)
         return
     shardplan("launch", "-o", "run", framework="megatron", **JOB, **model)
     assert megatron_params(start(tmp_path / "run").flags) == shardplan.eval(**JOB, **model)["total_params"]

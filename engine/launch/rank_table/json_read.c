@@ -30,7 +30,9 @@ static sp_status read_text(const reader *in, const cJSON *item, char number[SP_N
                            const char **text, sp_error *err)
 {
     *text = sp_json_scalar_text(item, number);
-    if (item && !cJSON_IsString(item) && !cJSON_IsNumber(item))
+    if (!item)
+        return SP_OK;
+    if (!cJSON_IsString(item) && !cJSON_IsNumber(item))
         return SP_REFUSE(err, "%s: must be a string, got %s", item->string, sp_json_kind(item));
     if (cJSON_IsNumber(item))
         sp_note(in->notes, SP_WARNING, "%s: %s is a JSON number; HCCL's own tables quote every value",

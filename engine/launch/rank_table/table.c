@@ -3,6 +3,7 @@
 #include "search/heap.h"
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,6 +146,7 @@ sp_rank_table_shape sp_rank_table_shape_of(const sp_rank_table *table)
     shape.supernode_size = shape.node_size;
     if (table->devices[0].text[SP_FIELD_SUPER_POD_ID])
         shape.supernodes = measure_runs(table, SP_FIELD_SUPER_POD_ID, &shape.supernode_size, &shape.is_even);
+    assert(shape.node_size > 0);
     shape.supernode_size -= shape.supernode_size % shape.node_size;
     return shape;
 }
