@@ -8,16 +8,27 @@
 enum { MOST_ROWS_LOOKED_AT = 100, GROUP_DIGITS = 3 };
 static const char digits[] = "0123456789";
 
-/* The cell's last mark if that cannot be one of thousands, else 0. */
-static char certain_mark(const char *cell)
+static char other_mark(char mark)
+{
+    return mark == '.' ? ',' : '.';
+}
+
+/* The decimal mark that a cell proves, or 0. */
+static char certain_mark(const char *cell, bool is_whole)
 {
     const char *point = strrchr(cell, '.'), *comma = strrchr(cell, ',');
     if (point && comma)
         return point > comma ? '.' : ',';
     const char *mark = point ? point : comma;
-    if (!mark || strspn(mark + 1, digits) == GROUP_DIGITS)
+    if (!mark)
         return 0;
-    return *mark;
+    if (strspn(mark + 1, digits) != GROUP_DIGITS || strpbrk(mark, "eE"))
+        return *mark;
+    const bool groups_thousands =
+        mark != strchr(cell, *mark) || (is_whole && strspn(mark + 1, "0") < GROUP_DIGITS);
+    if (!groups_thousands)
+        return 0;
+    return other_mark(*mark);
 }
 
 char sp_decimal_mark_of(const sp_csv *table, const int column_at[SP_N_COLUMNS])
@@ -25,10 +36,12 @@ char sp_decimal_mark_of(const sp_csv *table, const int column_at[SP_N_COLUMNS])
     bool has_comma = false;
     for (size_t row = 0; row < sp_csv_rows(table) && row < MOST_ROWS_LOOKED_AT; row++) {
         for (sp_column_id column = 0; column < SP_N_COLUMNS; column++) {
-            const char *cell =
-                sp_columns[column].decimals > 0 ? sp_csv_cell(table, row, column_at[column]) : "";
-            if (certain_mark(cell))
-                return certain_mark(cell);
+            if (sp_columns[column].type != SP_COLUMN_NUMBER)
+                continue;
+            const char *cell = sp_csv_cell(table, row, column_at[column]);
+            const char mark = certain_mark(cell, sp_columns[column].decimals == 0);
+            if (mark)
+                return mark;
             has_comma |= strchr(cell, ',') != NULL;
         }
     }
