@@ -6,6 +6,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(INSTALLED_CMOCKA QUIET cmocka)
 option(BUILD_TESTING "Build the tests (the default where cmocka is installed)" ${INSTALLED_CMOCKA_FOUND})
 option(SHARDPLAN_WERROR "Treat compiler warnings as errors" OFF)
+option(SHARDPLAN_FUZZ "Link tests/fuzz with libFuzzer, as scripts/fuzz does" OFF)
 set(SHARDPLAN_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -17,6 +17,13 @@ foreach(source ${unit_tests})
 endforeach()
 target_link_libraries(engine_api PRIVATE libshardplan)
 
+add_subdirectory(fuzz)
+
+if(NOT SHARDPLAN_SANITIZE)
+  add_library(fault_preload MODULE faults/preload.c)
+  target_compile_definitions(fault_preload PRIVATE _GNU_SOURCE)
+endif()
+
 # The first python3 on the path may be a pyenv or conda one without the distribution's packages.
 if(NOT SHARDPLAN_PYTHON)
   find_program(python_on_path python3)

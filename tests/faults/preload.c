@@ -1,0 +1,234 @@
+/* A library for LD_PRELOAD (glibc) that makes the Nth allocation or file operation of a process go wrong,
+ * whichever library asks for it. tests/e2e/test_faults.py drives it through the environment:
+ *
+ *   FAULT_IN        heap or files: what is counted
+ *   FAULT_AT        N, from 1; 0 only counts
+ *   FAULT_LASTS     if set, every later allocation or write fails too
+ *   FAULT_SIGNAL    a signal to send in place of the failure
+ *   FAULT_NETWORK   if set, O_TMPFILE and flock are unsupported, as on NFS or Lustre
+ *
+ * At exit it prints "fault: COUNTED LEAKED" on standard error. Writes that the C library makes for stdio
+ * cannot be seen here; the tests reach those with a limit on file size. */
+#undef _FORTIFY_SOURCE
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Declares fault_NAME as the function that the process gets when it calls NAME. */
+#define REPLACE(type, name, parameters)                                                                      \
+    __attribute__((visibility("default"))) type fault_##name parameters __asm__(#name);                      \
+    type fault_##name parameters
+
+void *libc_malloc(size_t bytes) __asm__("__libc_malloc");
+void *libc_calloc(size_t count, size_t bytes) __asm__("__libc_calloc");
+void *libc_realloc(void *block, size_t bytes) __asm__("__libc_realloc");
+void *libc_memalign(size_t alignment, size_t bytes) __asm__("__libc_memalign");
+void libc_free(void *block) __asm__("__libc_free");
+
+typedef enum { NOTHING, HEAP, FILES } counted;
+enum { MOST_RANGES = 32, MOST_BLOCKS = 1 << 16, SIGNAL_ARRIVES_US = 2000 };
+
+static counted target;
+static long fault_at;
+static int signal_number;
+static bool lasts, is_network;
+static atomic_long n_counted;
+
+/* The C library and the OpenMP runtime keep caches until exit, so their own blocks are not leaks. */
+static struct {
+    uintptr_t first, end;
+} runtimes[MOST_RANGES];
+static int n_runtimes;
+
+static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *blocks[MOST_BLOCKS];
+static size_t n_blocks;
+
+static int note_runtime(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    static const char *const names[] = {"/libc.so", "/ld-", "/libgomp", "/libomp"};
+    for (size_t name = 0; name < sizeof names / sizeof *names; name++) {
+        for (int i = 0; strstr(library->dlpi_name, names[name]) && i < library->dlpi_phnum; i++) {
+            if ((library->dlpi_phdr[i].p_flags & PF_X) && n_runtimes < MOST_RANGES) {
+                runtimes[n_runtimes].first = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+                runtimes[n_runtimes].end = runtimes[n_runtimes].first + library->dlpi_phdr[i].p_memsz;
+                n_runtimes++;
+            }
+        }
+    }
+    return 0;
+}
+
+static long number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    dl_iterate_phdr(note_runtime, NULL);
+    fault_at = number_in("FAULT_AT");
+    signal_number = (int)number_in("FAULT_SIGNAL");
+    lasts = getenv("FAULT_LASTS");
+    is_network = getenv("FAULT_NETWORK");
+    const char *in = getenv("FAULT_IN");
+    target = in && strcmp(in, "heap") == 0 ? HEAP : FILES;
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+    target = NOTHING;
+    dprintf(STDERR_FILENO, "fault: %ld %zu\n", atomic_load(&n_counted), n_blocks);
+}
+
+/* Counts a call, and says whether it must fail. */
+static bool fails(counted kind, int error_number)
+{
+    if (kind != target)
+        return false;
+    const long nth = atomic_fetch_add(&n_counted, 1) + 1;
+    const bool still_lacks_room = lasts && (error_number == ENOMEM || error_number == ENOSPC);
+    if (fault_at == 0 || nth < fault_at || (nth > fault_at && !still_lacks_room))
+        return false;
+    if (signal_number) {
+        kill(getpid(), signal_number);
+        usleep(SIGNAL_ARRIVES_US);
+        return false;
+    }
+    errno = error_number;
+    return true;
+}
+
+static void *remember(void *block, const void *caller)
+{
+    for (int i = 0; i < n_runtimes; i++)
+        if ((uintptr_t)caller >= runtimes[i].first && (uintptr_t)caller < runtimes[i].end)
+            return block;
+    pthread_mutex_lock(&blocks_lock);
+    if (n_blocks == MOST_BLOCKS)
+        abort();
+    if (block && target != NOTHING)
+        blocks[n_blocks++] = block;
+    pthread_mutex_unlock(&blocks_lock);
+    return block;
+}
+
+static void forget(const void *block)
+{
+    pthread_mutex_lock(&blocks_lock);
+    for (size_t i = n_blocks; block && i-- > 0;) {
+        if (blocks[i] == block) {
+            blocks[i] = blocks[--n_blocks];
+            break;
+        }
+    }
+    pthread_mutex_unlock(&blocks_lock);
+}
+
+REPLACE(void *, malloc, (size_t bytes))
+{
+    return fails(HEAP, ENOMEM) ? NULL : remember(libc_malloc(bytes), __builtin_return_address(0));
+}
+
+REPLACE(void *, calloc, (size_t count, size_t bytes))
+{
+    return fails(HEAP, ENOMEM) ? NULL : remember(libc_calloc(count, bytes), __builtin_return_address(0));
+}
+
+REPLACE(void *, memalign, (size_t alignment, size_t bytes))
+{
+    return fails(HEAP, ENOMEM) ? NULL
+                               : remember(libc_memalign(alignment, bytes), __builtin_return_address(0));
+}
+
+REPLACE(void *, realloc, (void *block, size_t bytes))
+{
+    if (fails(HEAP, ENOMEM))
+        return NULL;
+    forget(block);
+    return remember(libc_realloc(block, bytes), __builtin_return_address(0));
+}
+
+REPLACE(void, free, (void *block))
+{
+    forget(block);
+    libc_free(block);
+}
+
+REPLACE(int, open, (const char *path, int flags, ...))
+{
+    const bool is_unnamed = (flags & O_TMPFILE) == O_TMPFILE, creates = is_unnamed || (flags & O_CREAT);
+    va_list rest;
+    va_start(rest, flags);
+    const mode_t mode = creates ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    if (is_unnamed && is_network) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    return fails(FILES, creates ? ENOSPC : EIO) ? -1 : (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+}
+
+REPLACE(ssize_t, read, (int fd, void *bytes, size_t length))
+{
+    return fails(FILES, EIO) ? -1 : syscall(SYS_read, fd, bytes, length);
+}
+
+REPLACE(ssize_t, write, (int fd, const void *bytes, size_t length))
+{
+    return fd != STDERR_FILENO && fails(FILES, ENOSPC) ? -1 : syscall(SYS_write, fd, bytes, length);
+}
+
+REPLACE(ssize_t, sendfile, (int to, int from, off_t *offset, size_t length))
+{
+    return fails(FILES, ENOSPC) ? -1 : syscall(SYS_sendfile, to, from, offset, length);
+}
+
+REPLACE(int, close, (int fd))
+{
+    const int closed = (int)syscall(SYS_close, fd); /* as in Linux, it is closed even when that fails */
+    return fails(FILES, EIO) ? -1 : closed;
+}
+
+REPLACE(int, mkdir, (const char *path, mode_t mode))
+{
+    return fails(FILES, EIO) ? -1 : (int)syscall(SYS_mkdirat, AT_FDCWD, path, mode);
+}
+
+REPLACE(int, linkat, (int from_folder, const char *from, int to_folder, const char *to, int flags))
+{
+    return fails(FILES, ENOSPC) ? -1 : (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
+}
+
+REPLACE(int, link, (const char *from, const char *to))
+{
+    return fault_linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+REPLACE(int, rename, (const char *from, const char *to))
+{
+    return fails(FILES, EIO) ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+REPLACE(int, flock, (int fd, int operation))
+{
+    if (!is_network)
+        return (int)syscall(SYS_flock, fd, operation);
+    errno = ENOSYS;
+    return -1;
+}

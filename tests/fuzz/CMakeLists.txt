@@ -1,0 +1,20 @@
+# One program per reader: readers/csv.c becomes fuzz_csv. It is a libFuzzer program under SHARDPLAN_FUZZ, and
+# otherwise a test that replays corpus/csv/.
+add_library(sp_fuzz OBJECT fuzz.c)
+target_link_libraries(sp_fuzz PUBLIC sp_engine)
+target_link_options(sp_fuzz INTERFACE LINKER:--wrap=sp_path_exists)
+if(SHARDPLAN_FUZZ)
+  target_link_options(sp_fuzz INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(sp_fuzz PRIVATE replay.c)
+endif()
+
+file(GLOB harnesses CONFIGURE_DEPENDS readers/*.c)
+foreach(source ${harnesses})
+  get_filename_component(reader ${source} NAME_WE)
+  add_executable(fuzz_${reader} ${source})
+  target_link_libraries(fuzz_${reader} PRIVATE sp_fuzz)
+  set_target_properties(fuzz_${reader} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  file(GLOB corpus CONFIGURE_DEPENDS corpus/${reader}/*)
+  add_test(NAME fuzz_${reader} COMMAND fuzz_${reader} ${corpus})
+endforeach()
