@@ -5,6 +5,9 @@ enum { SAMPLED_COUNTS = 64, FRAME_THINNING = 32 };
 /* Up to this many plans, counting the rows exactly takes about a second. */
 static const double countable_plans = 5e8;
 
+/* A sample is trusted to within this factor. The sweep itself keeps to the limit on rows in any case. */
+static const double sampling_error = 3;
+
 static const char narrowing[] =
     "narrow cards or raise cards_step, or pin an axis or list fewer of its values";
 
@@ -43,15 +46,19 @@ static sp_status check_rows(sp_survey survey, double plans, sp_error *err)
 {
     sp_findings findings = {0};
     double weight = 1;
-    const bool exactly = plans <= countable_plans;
     survey.purpose = SP_COUNT_FITTING;
     survey.kernel = SP_KERNEL_AUTO;
-    const sp_status status = exactly ? sp_survey_run(&survey, &findings, err)
-                                     : take_sample(survey, &findings.counts, &weight, err);
-    const double rows = count_rows(survey.goal, &findings.counts) * weight;
-    sp_findings_free(&findings);
-    if (status != SP_OK || rows <= (exactly ? 1.0 : 2.0) * SP_MAX_KEPT_ROWS)
-        return status;
+    SP_TRY(take_sample(survey, &findings.counts, &weight, err));
+    double rows = count_rows(survey.goal, &findings.counts) * weight;
+    const bool exactly = plans <= countable_plans && rows > SP_MAX_KEPT_ROWS / sampling_error;
+    if (exactly) {
+        const sp_status status = sp_survey_run(&survey, &findings, err);
+        sp_findings_free(&findings);
+        SP_TRY(status);
+        rows = count_rows(survey.goal, &findings.counts);
+    }
+    if (rows <= (exactly ? 1 : sampling_error) * SP_MAX_KEPT_ROWS)
+        return SP_OK;
     return SP_REFUSE(err, "the result would have %s%.0f rows, and the limit is %d; %s, %s",
                      exactly ? "" : "about ", rows, SP_MAX_KEPT_ROWS,
                      survey.goal->include_unfit ? "leave out include_unfit" : "set fronts or require",
@@ -83,5 +90,6 @@ sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err)
             "with shard",
             *plans, SP_MAX_PLANS, narrowing);
     const bool keeps_all = survey->goal->fronts == 0 || survey->goal->include_unfit;
-    return keeps_all && *plans > SP_MAX_KEPT_ROWS / 2.0 ? check_rows(counting, *plans, err) : SP_OK;
+    return keeps_all && *plans > SP_MAX_KEPT_ROWS / sampling_error ? check_rows(counting, *plans, err)
+                                                                   : SP_OK;
 }

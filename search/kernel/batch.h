@@ -37,13 +37,18 @@ void sp_batch_fill_time(sp_batch *batch, const sp_sides *sides, const sp_lanes *
 /* The greatest sum of a side's row and the load's, as sp_held_bytes adds them. */
 SP_INLINE double sp_fullest_row(const double *side_rows, const double *load_rows, int count)
 {
-    double even = 0;
-    double odd = count % 2 != 0 ? side_rows[count - 1] + load_rows[count - 1] : 0;
-    for (int row = 0; row + 1 < count; row += 2) {
-        even = sp_max(even, side_rows[row] + load_rows[row]);
-        odd = sp_max(odd, side_rows[row + 1] + load_rows[row + 1]);
+    enum { STRIDE = 4 }; /* separate maxima, which vectorise */
+    double most[STRIDE] = {0};
+    int row = 0;
+    for (; row + STRIDE <= count; row += STRIDE) {
+#pragma omp simd
+        for (int i = 0; i < STRIDE; i++)
+            most[i] = sp_max(most[i], side_rows[row + i] + load_rows[row + i]);
     }
-    return sp_max(even, odd);
+    double fullest = sp_max(sp_max(most[0], most[1]), sp_max(most[2], most[3]));
+    for (; row < count; row++)
+        fullest = sp_max(fullest, side_rows[row] + load_rows[row]);
+    return fullest;
 }
 
 #endif

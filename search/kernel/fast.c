@@ -53,21 +53,28 @@ static sp_plan plan_of_lane(const sp_fast_kernel *kernel, int lane)
     return sp_region_plan(kernel->region, kernel->batch->pairs[lane], &kernel->option);
 }
 
-static double peak_with(const sp_fast_kernel *kernel, const sp_side_memory *sides, int first_row, int n_rows)
+SP_INLINE double peak_with(const sp_fast_kernel *kernel, const sp_side_memory *sides, int first_row,
+                           const double *load_rows, int n_rows)
 {
-    const double held_bytes = sp_fullest_row(sides->rows + first_row, kernel->load_bytes + first_row, n_rows);
+    const double held_bytes = sp_fullest_row(sides->rows + first_row, load_rows, n_rows);
     return sp_peak_bytes(kernel->job, held_bytes, kernel->frame_buffer_bytes, sides->buffer_bytes);
 }
 
 /* The memory of a plan with such sides under the option's load. */
-static sp_price price_memory(const sp_fast_kernel *kernel, const sp_side_memory *sides)
+SP_INLINE sp_price price_memory(const sp_fast_kernel *kernel, const sp_side_memory *sides)
 {
     const int n_hbm_rows = kernel->sides.n_hbm_rows;
     return (sp_price){
-        .peak_bytes = peak_with(kernel, sides, 0, n_hbm_rows),
+        .peak_bytes = peak_with(kernel, sides, 0, kernel->load_bytes, n_hbm_rows),
         .host_bytes = sp_fullest_row(sides->rows + n_hbm_rows, kernel->load_bytes + n_hbm_rows,
                                      kernel->region->stages.count),
     };
+}
+
+static bool fits_with(const sp_fast_kernel *kernel, const sp_side_memory *sides)
+{
+    const sp_price price = price_memory(kernel, sides);
+    return sp_fits(kernel->job, price.peak_bytes, price.host_bytes);
 }
 
 /* Whether plans with that peak or more need only be counted. */
@@ -145,7 +152,7 @@ static void time_lanes(sp_fast_kernel *kernel, int n_live)
     kernel->harvest->counts.evaluated += (uint64_t)n_live;
 }
 
-static bool all_are_beaten(sp_fast_kernel *kernel, sp_price least)
+SP_INLINE bool all_are_beaten(sp_fast_kernel *kernel, sp_price least)
 {
     sp_score best = {{0}};
     for (int i = 0; i < kernel->goal->n_objectives; i++)
@@ -242,8 +249,7 @@ static void run_option(sp_fast_kernel *kernel)
     const sp_price least = price_memory(kernel, &batch->least);
     if (is_hopeless(kernel, least.peak_bytes))
         return;
-    const sp_price most = price_memory(kernel, &batch->most);
-    const bool all_fit = sp_fits(kernel->job, most.peak_bytes, most.host_bytes);
+    const bool all_fit = fits_with(kernel, &batch->most);
     const sp_fit_counts fit = all_fit ? (sp_fit_counts){batch->count, 0} : weigh_lanes(kernel);
     counts->fitting += (uint64_t)fit.fitting;
     counts->over_host += (uint64_t)(batch->count - fit.fitting - fit.over_hbm);
@@ -258,12 +264,14 @@ static void run_load(sp_fast_kernel *kernel)
     const sp_region *region = kernel->region;
     const int n_moments = kernel->sides.n_moments;
     for (int stage = 0; stage < region->stages.count; stage++) {
-        sp_ledger ledger = {0};
+        sp_ledger ledger;
+        sp_clear_ledger(&ledger);
         sp_load_ledger(kernel->job, &region->frame, &region->stages.items[stage], &kernel->option,
                        &kernel->footprint, kernel->basis.n_micro_batches, &ledger);
-        sp_put_ledger(&kernel->sides, stage, &ledger, kernel->load_bytes);
-        if (is_hopeless(kernel, peak_with(kernel, &kernel->floor, stage * n_moments, n_moments)))
+        if (is_hopeless(kernel,
+                        peak_with(kernel, &kernel->floor, stage * n_moments, ledger.bytes, n_moments)))
             return;
+        sp_put_ledger(&kernel->sides, stage, &ledger, kernel->load_bytes);
     }
     kernel->has_loads = false;
     for (int i = 0; i < kernel->n_modes; i++) {

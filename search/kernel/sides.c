@@ -69,7 +69,8 @@ void sp_fill_side_ledgers(const sp_sides *sides, sp_side_cost *cost, int mode)
     const sp_region *region = sides->region;
     const sp_state_mode state = sp_mode_at(mode);
     for (int stage = 0; stage < region->stages.count; stage++) {
-        sp_ledger ledger = {0};
+        sp_ledger ledger;
+        sp_clear_ledger(&ledger);
         sp_side_ledger(sides->job, &region->frame, &region->stages.items[stage], cost->side, cost->degree,
                        state, &ledger);
         sp_put_ledger(sides, stage, &ledger, cost->ledgers + (ptrdiff_t)mode * sides->n_memory_rows);

@@ -50,6 +50,16 @@ SP_INLINE sp_state_mode sp_mode_at(int index)
     return (sp_state_mode){index & 1, index & 2, index & 4};
 }
 
+/* Zeroing the struct at once compiles to a string instruction, which is slow to start. */
+SP_INLINE void sp_clear_ledger(sp_ledger *ledger)
+{
+#pragma GCC unroll 32
+    for (int moment = 0; moment < SP_N_MOMENTS; moment++)
+        ledger->bytes[moment] = 0;
+    ledger->host_bytes = 0;
+    ledger->terms = NULL;
+}
+
 /* Writes a stage's ledger into its rows of a memory column. */
 SP_INLINE void sp_put_ledger(const sp_sides *sides, int stage, const sp_ledger *ledger, double *rows)
 {
