@@ -1,14 +1,17 @@
 /* The fewest cards that fit (sweep.h). Fitting is not monotone in the count, since a count's divisors decide
- * its plans. So counts rich in divisors are probed for any that fits, and then every smaller count is tried.
+ * its plans. So counts rich in divisors are probed for any that fits, and then the smaller counts are tried.
  */
 #include "model/mesh/groups.h"
 #include "search/heap.h"
-#include "search/survey.h"
+#include "search/size.h"
 
 enum {
     MAX_PROBES = 128,
     COUNTS_WITHOUT_A_PROBE = 512 /* how many are still tried when no probe fits */
 };
+
+/* A few seconds' work: this answer is only advice, after a sweep in which nothing fitted. */
+static const double plan_budget = 2e9;
 
 static long long common_multiple(long long a, long long b)
 {
@@ -62,6 +65,24 @@ static sp_status find_first(sp_survey survey, const int *cards, int n_cards, int
     return status;
 }
 
+/* Keeps the multiples of ever larger steps until the counts are within the budget. */
+static sp_status thin_out(sp_survey survey, sp_values *counts, sp_error *err)
+{
+    for (long long step = 2LL * survey.space->cards_step; counts->count > 0; step *= 2) {
+        survey.cards = counts->items;
+        survey.n_cards = counts->count;
+        double plans = 0;
+        SP_TRY(sp_guess_plans(&survey, &plans, err));
+        if (plans <= plan_budget)
+            break;
+        counts->count = 0;
+        for (int i = 0; i < survey.n_cards; i++)
+            if (counts->items[i] % step == 0)
+                counts->items[counts->count++] = counts->items[i];
+    }
+    return SP_OK;
+}
+
 static sp_status search_counts(const sp_survey *survey, int *cards, sp_error *err)
 {
     const sp_space *space = survey->space;
@@ -70,9 +91,11 @@ static sp_status search_counts(const sp_survey *survey, int *cards, sp_error *er
     const double most = *cards > 0 ? *cards - 1 : (double)space->cards_step * COUNTS_WITHOUT_A_PROBE;
     const sp_span smaller = {1, most, true};
     sp_values counts = {0};
-    const sp_status status = sp_list_counts(space, &smaller, 1, SP_MAX_CARDS, &counts)
-                                 ? find_first(*survey, counts.items, counts.count, cards, err)
-                                 : SP_OUT_OF_MEMORY(err);
+    sp_status status = sp_list_counts(space, &smaller, 1, SP_MAX_CARDS, &counts)
+                           ? thin_out(*survey, &counts, err)
+                           : SP_OUT_OF_MEMORY(err);
+    if (status == SP_OK)
+        status = find_first(*survey, counts.items, counts.count, cards, err);
     sp_free(counts.items);
     return status;
 }

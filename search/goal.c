@@ -91,7 +91,8 @@ static sp_status add_limit(sp_goal *goal, sp_column_id column, bool at_least, bo
                            sp_error *err)
 {
     if (goal->n_limits == (int)SP_COUNT_OF(goal->limits))
-        return SP_REFUSE(err, "has too many conditions; up to %d are always taken", SP_MAX_CONDITIONS);
+        return SP_REFUSE(err, "has more than %d conditions, where an equality counts as two",
+                         2 * SP_MAX_CONDITIONS);
     const sp_measure measure = measure_of(column, at_least);
     const double nearest = sp_key_of(measure, bound);
     const double printed = nearest / measure.scale;

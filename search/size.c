@@ -73,23 +73,37 @@ static bool report_no_progress(void *context, double done_frac)
     return !control->progress || control->progress(control->context, 0);
 }
 
-sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err)
+static sp_survey before_the_start(const sp_survey *survey, sp_sweep_control *control)
 {
-    sp_sweep_control control = survey->control;
-    sp_survey counting = *survey;
+    sp_survey early = *survey;
+    *control = survey->control;
+    early.control = (sp_sweep_control){control->n_threads, report_no_progress, control};
+    return early;
+}
+
+sp_status sp_guess_plans(const sp_survey *survey, double *plans, sp_error *err)
+{
+    sp_sweep_control control;
+    sp_survey counting = before_the_start(survey, &control);
     counting.purpose = SP_COUNT_VALID;
-    counting.control = (sp_sweep_control){control.n_threads, report_no_progress, &control};
     sp_counts counts;
     double weight = 0;
     SP_TRY(take_sample(counting, &counts, &weight, err));
     *plans = (double)counts.plans * weight;
+    return SP_OK;
+}
+
+sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err)
+{
+    SP_TRY(sp_guess_plans(survey, plans, err));
     if (*plans > SP_MAX_PLANS)
-        return SP_REFUSE(
-            err,
-            "the space has about %.2g plans, and the limit of one sweep is %.2g; %s, or divide it "
-            "with shard",
-            *plans, SP_MAX_PLANS, narrowing);
+        return SP_REFUSE(err,
+                         "the space has about %.0f billion plans, and the limit of one sweep is %.0f "
+                         "billion; %s, or divide it with shard",
+                         *plans / 1e9, SP_MAX_PLANS / 1e9, narrowing);
+    sp_sweep_control control;
     const bool keeps_all = survey->goal->fronts == 0 || survey->goal->include_unfit;
-    return keeps_all && *plans > SP_MAX_KEPT_ROWS / sampling_error ? check_rows(counting, *plans, err)
-                                                                   : SP_OK;
+    return keeps_all && *plans > SP_MAX_KEPT_ROWS / sampling_error
+               ? check_rows(before_the_start(survey, &control), *plans, err)
+               : SP_OK;
 }

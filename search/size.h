@@ -6,8 +6,10 @@
 
 #define SP_MAX_PLANS 1e12 /* in one sweep or shard */
 
-/* Estimates the valid plans from a sample, and refuses a survey that is past SP_MAX_PLANS or would keep more
- * than SP_MAX_KEPT_ROWS. The estimate does not depend on threads. */
+/* The survey's valid plans, estimated from a sample that does not depend on threads. */
+sp_status sp_guess_plans(const sp_survey *survey, double *plans, sp_error *err);
+
+/* The same, and refuses a survey that is past SP_MAX_PLANS or would keep more than SP_MAX_KEPT_ROWS. */
 sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err);
 
 #endif

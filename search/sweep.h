@@ -63,8 +63,8 @@ sp_status sp_sweep_merge(const sp_inputs *in, const sp_job *job, const sp_plan *
 sp_status sp_sweep_rank_of(const sp_inputs *in, const sp_job *job, const sp_sweep *sweep, const sp_plan *plan,
                            int *rank, sp_error *err);
 
-/* The fewest cards on which some plan fits within the scenario's other constraints; 0 if no count would do.
- */
+/* The fewest cards on which some plan fits within the scenario's other constraints; 0 if no count was found.
+ * Where the smaller counts have billions of plans, only the rounder ones are tried (docs/search.md). */
 sp_status sp_fewest_cards(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control, int *cards,
                           sp_error *err);
 

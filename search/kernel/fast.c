@@ -1,5 +1,5 @@
 /* For one option and a batch of pairs, the cheapest test that settles them all wins:
- *   1. the envelope of the batch shows that none fits, or that all do;
+ *   1. the least and the greatest memory of the batch show that none fits, or that all do;
  *   2. else the memory lanes count those that fit;
  *   3. the best that any could be, with the least memory and no time spent on sharding, is already beaten;
  *   4. else the time lanes run, and the sieve sees each plan that its last witness does not beat.
