@@ -164,7 +164,7 @@ void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const 
         sp_error_set(err, "host_gib_per_s: is 0, and the plan swaps to the host");
         break;
     case SP_REJECT_COMBINATION:
-        sp_error_set(err, "framework: %s cannot run %s", framework->name,
+        sp_error_set(err, "framework: %s does not have %s", framework->name,
                      sp_refused_combination(job, framework, frame, &plan->option));
         break;
     default:
