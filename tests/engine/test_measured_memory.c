@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define FIXTURE(name) SP_SOURCE_DIR "/tests/fixtures/memory/" name
+#define FIXTURE(name) SP_SOURCE_DIR "/tests/fixtures/" name
 
 enum { MAX_ROWS = 128 };
 
@@ -69,8 +70,8 @@ static errors score(const char *path, const char *measurement, sp_column_id colu
     assert_true(result.n_rows > 0);
     qsort(fracs, result.n_rows, sizeof *fracs, by_size);
     result.median_frac = (fabs(fracs[(result.n_rows - 1) / 2]) + fabs(fracs[result.n_rows / 2])) / 2;
-    printf("%s, %zu rows: median %.2f%%, from %+.2f%% to %+.2f%%\n", measurement, result.n_rows,
-           100 * result.median_frac, 100 * result.lowest_frac, 100 * result.highest_frac);
+    printf("%s, %s, %zu rows: median %.2f%%, from %+.2f%% to %+.2f%%\n", strrchr(path, '/') + 1, measurement,
+           result.n_rows, 100 * result.median_frac, 100 * result.lowest_frac, 100 * result.highest_frac);
     return result;
 }
 
@@ -83,57 +84,41 @@ static errors check_tensors(const char *path, size_t n_rows, double bound_frac)
     return found;
 }
 
-static void the_reference_implementation_is_within_2_percent(void **state)
+static void pytorchs_tracker_is_matched_within_2_percent(void **state)
 {
     (void)state;
-    check_tensors(FIXTURE("fsdp2.csv"), 32, 0.02);
-}
-
-static void its_variants_are_within_2_percent(void **state)
-{
-    (void)state;
-    check_tensors(FIXTURE("fsdp2-variants.csv"), 12, 0.02);
-}
-
-static void other_architectures_and_options_are_within_3_percent(void **state)
-{
-    (void)state;
-    check_tensors(FIXTURE("fsdp2-options.csv"), 24, 0.03);
-}
-
-static void random_combinations_are_within_3_percent(void **state)
-{
-    (void)state;
-    check_tensors(FIXTURE("fsdp2-random.csv"), 25, 0.03);
-}
-
-static void pipelines_are_within_3_percent(void **state)
-{
-    (void)state;
-    check_tensors(FIXTURE("fsdp2-pipeline.csv"), 6, 0.03);
+    static const struct {
+        const char *path;
+        size_t n_rows;
+    } files[] = {
+        {FIXTURE("memory/fsdp2.csv"), 32},         {FIXTURE("memory/fsdp2-variants.csv"), 12},
+        {FIXTURE("memory/fsdp2-options.csv"), 24}, {FIXTURE("memory/fsdp2-random.csv"), 25},
+        {FIXTURE("memory/fsdp2-pipeline.csv"), 6}, {FIXTURE("memory/fsdp2-held-out.csv"), 12},
+    };
+    for (size_t i = 0; i < SP_COUNT_OF(files); i++)
+        check_tensors(files[i].path, files[i].n_rows, 0.02);
 }
 
 static void megatron_runs_are_within_3_percent_at_the_median_and_6_at_worst(void **state)
 {
     (void)state;
-    check_within("the median error", check_tensors(FIXTURE("published.csv"), 11, 0.06).median_frac, 0, 0.03);
+    check_within("the median error", check_tensors(FIXTURE("runs/published.csv"), 11, 0.06).median_frac, 0,
+                 0.03);
 }
 
 static void reserved_memory_is_within_8_percent_at_the_median(void **state)
 {
     (void)state;
-    const errors found = score(FIXTURE("published.csv"), "measured_reserved_gib", SP_COL_RESERVED_GIB);
+    const errors found = score(FIXTURE("runs/published.csv"), "measured_reserved_gib", SP_COL_RESERVED_GIB);
     check_within("the median error", found.median_frac, 0, 0.08);
+    /* Too little memory is the error that costs a run. */
+    check_within("the lowest error", found.lowest_frac, 0, 0.1);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_reference_implementation_is_within_2_percent),
-        cmocka_unit_test(its_variants_are_within_2_percent),
-        cmocka_unit_test(other_architectures_and_options_are_within_3_percent),
-        cmocka_unit_test(random_combinations_are_within_3_percent),
-        cmocka_unit_test(pipelines_are_within_3_percent),
+        cmocka_unit_test(pytorchs_tracker_is_matched_within_2_percent),
         cmocka_unit_test(megatron_runs_are_within_3_percent_at_the_median_and_6_at_worst),
         cmocka_unit_test(reserved_memory_is_within_8_percent_at_the_median),
     };
