@@ -1,0 +1,72 @@
+"""scripts/nightly."""
+import fcntl
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from batches import environment, job, write_rows
+from program import ROOT
+
+
+@pytest.fixture
+def nights(tmp_path):
+    return tmp_path / "our nights"
+
+
+@pytest.fixture
+def nightly(binary, tmp_path, nights):
+    def run(rows, *args, status=0, program=binary):
+        write_rows(tmp_path / "jobs.csv", rows)
+        done = subprocess.run([ROOT / "scripts/nightly", "jobs.csv", nights.name, "--fronts", "1", *args],
+                              cwd=tmp_path, env=environment(program), capture_output=True, text=True, timeout=600)
+        assert done.returncode == status, done.stderr
+        return done
+    return run
+
+
+def outcomes(nights):
+    return [change["outcome"] for change in json.loads((nights / "latest/diff.json").read_text())["jobs"]]
+
+
+def test_each_night_is_compared_with_the_last_good_one(nightly, nights):
+    nightly([job("a")])
+    first = os.readlink(nights / "latest")
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d", first) and not (nights / first / "diff.txt").exists()
+    assert (nights / first / "report.html").read_text().rstrip().endswith("</html>")
+
+    nightly([job("a", cards="x")], status=2)
+    assert outcomes(nights) == ["broken"] and os.readlink(nights / "last-good") == first
+
+    done = nightly([job("a", peak_tflops=300)], status=1)
+    assert outcomes(nights) == ["slower"] and (nights / "latest/diff.txt").read_text() in done.stdout
+    assert "peak_tflops" in done.stdout
+
+    nightly([job("a", peak_tflops=280)], "--threshold", "20", "--lang=zh")
+    assert outcomes(nights) == ["changed"] and 'lang="zh' in (nights / "latest/report.html").read_text()
+    assert len([path for path in nights.iterdir() if path.is_dir() and not path.is_symlink()]) == 4
+
+
+def test_a_night_that_fails_changes_nothing(nightly, nights, binary, tmp_path):
+    nightly([job("a")])
+    before = sorted(os.listdir(nights)), os.readlink(nights / "latest")
+    no_report = tmp_path / "no-report"
+    no_report.write_text(f'#!/bin/sh\n[ "$1" != report ] || exit 2\nexec "{binary}" "$@"\n')
+    no_report.chmod(0o755)
+    assert "the report failed" in nightly([job("a")], program=no_report, status=2).stderr
+    assert "the batch failed" in nightly([job("a", no_such_setting=1)], status=2).stderr
+    assert "threshold" in nightly([job("a")], "--threshold", "much", status=2).stderr
+    with open(nights / ".lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "in progress" in nightly([job("a")], status=2).stderr
+    assert (sorted(os.listdir(nights)), os.readlink(nights / "latest")) == before
+
+
+def test_a_damaged_night_does_not_stop_later_ones(nightly, nights):
+    nightly([job("a")])
+    (nights / "latest/a.csv").unlink()
+    assert "without a comparison" in nightly([job("a")], status=2).stderr
+    nightly([job("a")])
+    assert outcomes(nights) == ["same"]
