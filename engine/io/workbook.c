@@ -2,18 +2,20 @@
 
 #include "engine/io/csv_read.h"
 #include "engine/io/system_error.h"
+#include "engine/io/workbook_check.h"
 #include "search/heap.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 #include <xlsxwriter.h>
 
-enum { FILTER_BUTTON_WIDTH = 4, MAX_COLUMN_WIDTH = 60, COPY_BYTES = 1 << 16 };
+enum { FILTER_BUTTON_WIDTH = 4, MAX_COLUMN_WIDTH = 60 };
 enum { HEADER_COLOUR = 0xDDE6F0, GRID_COLOUR = 0xE3E3E3, CHART_SCALE = 2, TITLE_POINTS = 13 };
 
 struct sp_workbook {
     const char *name;
     int fd; /* a file in memory: libxlsxwriter 1.1.4 writes only to a path */
+    char path[SP_NUMBER_SIZE];
     lxw_workbook *workbook;
     lxw_format *header, *number[SP_MAX_DECIMALS + 1];
     lxw_error failure;
@@ -67,7 +69,7 @@ sp_status sp_workbook_begin(const char *name, sp_workbook **book, sp_error *err)
     }
     own->name = name;
     own->fd = fd;
-    errno = 0;
+    memcpy(own->path, path, sizeof path);
     set_up(own);
     *book = own;
     return SP_OK;
@@ -83,6 +85,8 @@ static void finish_table(sp_workbook *book)
     worksheet_freeze_panes(book->table, 1, 0);
     worksheet_set_landscape(book->table);
     check(book, worksheet_repeat_rows(book->table, 0, 0));
+    if (ferror(book->table->optimize_tmpfile))
+        check(book, LXW_ERROR_CREATING_TMPFILE);
     book->table = NULL;
 }
 
@@ -203,26 +207,25 @@ void sp_workbook_add_chart(sp_workbook *book, const sp_scatter_chart *chart)
 
 static sp_status copy_bytes(const sp_workbook *book, sp_sink *sink, sp_error *err)
 {
-    char bytes[COPY_BYTES];
-    for (;;) {
-        const ssize_t length = read(book->fd, bytes, sizeof bytes);
-        if (length < 0)
-            return sp_system_error(err, book->name, "write", errno);
-        if (length == 0)
-            return sp_sink_flush(sink, err);
-        sp_write(sink, bytes, (size_t)length);
-    }
+    sp_content content;
+    SP_TRY(sp_read_bytes(book->path, SP_MAX_CSV_BYTES, NULL, &content, err));
+    const sp_status status = sp_check_workbook(content.data, content.length, book->name, err);
+    if (status == SP_OK)
+        sp_write(sink, content.data, content.length);
+    sp_free(content.data);
+    return status == SP_OK ? sp_sink_flush(sink, err) : status;
 }
 
-/* The library does not check its writes to temporary files, so errno is the only trace of a full /tmp. */
 static sp_status close_workbook(sp_workbook *book, sp_error *err)
 {
     if (book->failure)
         lxw_workbook_free(book->workbook);
     else
         check(book, workbook_close(book->workbook));
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO || errno == ENOMEM)
-        return sp_system_error(err, book->name, "write the workbook's temporary files", errno);
+    if (book->failure == LXW_ERROR_MEMORY_MALLOC_FAILED)
+        return SP_OUT_OF_MEMORY(err);
+    if (book->failure == LXW_ERROR_CREATING_TMPFILE)
+        return SP_FAIL(err, SP_IO, "%s: cannot write its temporary files; is /tmp full?", book->name);
     if (book->failure)
         return SP_FAIL(err, SP_IO, "%s: cannot write: %s", book->name, lxw_strerror(book->failure));
     return SP_OK;

@@ -80,7 +80,8 @@ def cluster(folder):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("SLURM", "SBATCH"))}
     env.update(SLURM_CONF=str(folder / "slurm.conf"), PATH=env["PATH"] + ":/usr/sbin")
     with daemon("slurmctld", env, folder), daemon("slurmd", env, folder):
-        wait_until(lambda: ask(env, "sinfo", "--noheader", "--format=%T") == "idle", f"the node; see {folder}")
+        wait_until(lambda: ask(env, "sinfo", "--noheader", "--format=%T") == "idle",
+                   f"the node; see {folder}")
         try:
             yield env
         finally:

@@ -27,7 +27,8 @@ def test_each_job_is_the_sweep_of_its_row_over_the_flags(shardplan, tmp_path):
         recommended = next(row for row in read_csv(tmp_path / "alone.csv") if row["tight"] == "false")
         assert {key: line[key] for key in recommended} == recommended
     assert list(summary[0].items())[:11] == [
-        ("name", "own"), ("status", "ok"), ("message", ""), ("warnings", ""), ("note", "x"), ("measured_mfu", "40"),
+        ("name", "own"), ("status", "ok"), ("message", ""), ("warnings", ""), ("note", "x"),
+        ("measured_mfu", "40"),
         ("model", "llama-3.2-1b"), ("cluster", "h100"), ("framework", "generic"), ("precision", "bf16"),
         ("dispatcher", "alltoall")]
 
@@ -61,7 +62,8 @@ def test_bad_rows_are_reported_by_line_and_the_others_run(shardplan, tmp_path):
 
 
 def test_a_job_with_no_fit_gives_status_1_and_a_remedy(shardplan):
-    summary = run_batch(shardplan, [job("fine"), {"name": "large", **TOO_LARGE}, job("picky", require="mfu_pct>100")],
+    summary = run_batch(shardplan,
+                        [job("fine"), {"name": "large", **TOO_LARGE}, job("picky", require="mfu_pct>100")],
                         "out", status=1)
     assert [line["status"] for line in summary] == ["ok", "no_fit", "no_fit"]
     assert "mfu_pct>100" in summary[2]["message"]
@@ -77,9 +79,11 @@ def test_a_bad_header_stops_the_batch(shardplan, tmp_path, header, cause):
 
 
 def test_names_never_choose_a_path_or_collide(shardplan, tmp_path):
-    names = ["../up", str(tmp_path / "rooted"), "a/b", "a_b", "a b", "..", ".hidden", "-o", "x", "X", "x", "x-2",
+    names = ["../up", str(tmp_path / "rooted"), "a/b", "a_b", "a b", "..", ".hidden", "-o", "x", "X", "x",
+             "x-2",
              "summary", "Summary", "jobs", "batch", "x.run", "é", "É", "e\u0301", "模型", "n" * 300, "n" * 301]
-    summary = run_batch(shardplan, [job(name, seq_len=1024 + i) for i, name in enumerate(names)], "out", fronts=1)
+    summary = run_batch(shardplan, [job(name, seq_len=1024 + i) for i, name in enumerate(names)], "out",
+                        fronts=1)
     assert [line["name"].removeprefix("'") for line in summary] == names
     assert sorted(os.listdir(tmp_path)) == ["jobs.csv", "out"]
     files = contents(tmp_path / "out")
@@ -105,7 +109,8 @@ def test_a_rerun_leaves_none_of_the_earlier_files_and_all_of_the_users(shardplan
     (tmp_path / "out/.shardplan-new").mkdir()
     (tmp_path / "out/.shardplan-new/killed.csv").write_text("left by a run that was killed")
     run_batch(shardplan, [job("kept"), job("breaks", cards=-1)], "out", status=2)
-    assert set(contents(tmp_path / "out")) == {"batch.json", "summary.csv", "kept.csv", "kept.run.json", "mine.csv"}
+    assert set(contents(tmp_path / "out")) == {"batch.json", "summary.csv", "kept.csv", "kept.run.json",
+                                               "mine.csv"}
 
 
 def test_no_input_and_no_foreign_file_is_replaced(shardplan, tmp_path):
@@ -163,7 +168,8 @@ def test_a_spreadsheets_dialect_is_read_and_written(shardplan, tmp_path):
 
 def run_shards(shardplan, count, *args):
     for shard in range(count):
-        shardplan("batch", "jobs.csv", "-o", f"p{shard}", "--shard", f"{shard}/{count}", *args, status=(0, 1, 2))
+        shardplan("batch", "jobs.csv", "-o", f"p{shard}", "--shard", f"{shard}/{count}", *args,
+                  status=(0, 1, 2))
     return [f"p{shard}" for shard in reversed(range(count))]
 
 
@@ -182,7 +188,8 @@ def test_merge_refuses_shards_that_make_no_whole(shardplan, tmp_path):
     run_shards(shardplan, 2)
     shardplan("batch", "jobs.csv", "-o", "foreign", shard="1/2", hbm_gib=40)
     shardplan("batch", "jobs.csv", "-o", "third", shard="1/3")
-    for parts, cause in [(["p0"], "missing: 1/2"), (["p0", "p1", "p0"], "repeated"), (["whole"], "not a shard"),
+    for parts, cause in [(["p0"], "missing: 1/2"), (["p0", "p1", "p0"], "repeated"),
+                         (["whole"], "not a shard"),
                          (["p0", "foreign"], "another batch"), (["p0", "third"], "one of 3"),
                          (["p0", "p1", "--bom"], "give it to batch")]:
         assert cause in shardplan.refusal("merge", *parts, "-o", "out")
@@ -228,4 +235,5 @@ def test_a_shard_of_100000_jobs_of_one_name_runs_in_little_memory(binary, tmp_pa
     write_rows(tmp_path / "jobs.csv", [job("same")] * 100_000)
     subprocess.run([binary, "batch", "jobs.csv", "-o", "out", "--shard", "49999/50000", "--threads", "1"],
                    cwd=tmp_path, check=True, capture_output=True, preexec_fn=cap)
-    assert [line["file"] for line in read_csv(tmp_path / "out/summary.csv")] == ["same-50000.csv", "same-100000.csv"]
+    assert [line["file"] for line in read_csv(tmp_path / "out/summary.csv")] == ["same-50000.csv",
+                                                                                 "same-100000.csv"]

@@ -9,9 +9,9 @@ from program import read_csv
 BASE = {**SMALL, "model": "llama-3-8b", "cards": 16, "seq_len": 4096}
 
 
-def sweep(shardplan, name, status=0, **settings):
-    shardplan("sweep", "-o", name, status=status, **{**BASE, **settings})
-    return read_csv(shardplan.folder / name)
+def sweep(shardplan, path, status=0, **settings):
+    shardplan("sweep", "-o", path, status=status, **{**BASE, **settings})
+    return read_csv(shardplan.folder / path)
 
 
 def diff(shardplan, *args, status):
@@ -46,11 +46,13 @@ def test_less_memory_moves_the_front(shardplan):
     assert ids(change["left_front"]) == [plan for plan in front(old) if plan not in front(new)] != []
     assert ids(change["stopped_fitting"]) == ids(row for row in old if float(row["peak_gib"]) > 25)
     best = change["best"]
-    assert (best["old_winner"]["plan_id"], best["new_winner"]["plan_id"]) == (old[0]["plan_id"], new[0]["plan_id"])
+    assert (best["old_winner"]["plan_id"], best["new_winner"]["plan_id"]) == (old[0]["plan_id"],
+                                                                              new[0]["plan_id"])
     assert best["old_winner"]["new"]["state"] == "unfit"
     expected_pct = 100 * (float(new[0]["tokens_per_s"]) / float(old[0]["tokens_per_s"]) - 1)
     assert best["change_pct"] == pytest.approx(expected_pct, abs=1e-3)
-    assert change["recommended"]["new_winner"]["plan_id"] == ids(row for row in new if row["tight"] == "false")[0]
+    assert change["recommended"]["new_winner"]["plan_id"] == ids(row
+                                                                 for row in new if row["tight"] == "false")[0]
     assert list(causes(change)) == ["hbm_gib"] and causes(change)["hbm_gib"]["new"] == "25"
     text = shardplan("diff", "old.csv", "new.csv", status=1).stdout
     for words in ("regression", old[0]["plan_id"], f"{expected_pct:.2f}%", "hbm_gib", "Stopped fitting"):
@@ -63,8 +65,10 @@ def test_less_memory_moves_the_front(shardplan):
 def test_the_threshold_decides_the_status(shardplan):
     old, new = sweep(shardplan, "old.csv"), sweep(shardplan, "new.csv", peak_tflops=800)
     fall_pct = 100 * (1 - float(new[0]["tokens_per_s"]) / float(old[0]["tokens_per_s"]))
-    assert diff(shardplan, "old.csv", "new.csv", "--threshold", fall_pct + 0.01, status=0)[0]["outcome"] == "changed"
-    assert diff(shardplan, "old.csv", "new.csv", "--threshold", fall_pct - 0.01, status=1)[0]["outcome"] == "slower"
+    assert diff(shardplan, "old.csv", "new.csv", "--threshold", fall_pct + 0.01,
+                status=0)[0]["outcome"] == "changed"
+    assert diff(shardplan, "old.csv", "new.csv", "--threshold", fall_pct - 0.01,
+                status=1)[0]["outcome"] == "slower"
     assert "threshold" in shardplan.refusal("diff", "old.csv", "new.csv", "--threshold", "-1")
 
 
@@ -84,7 +88,8 @@ def test_each_setting_is_tried_alone_on_the_old_winner(shardplan):
         alone, cause = with_(**{name: changed[name]}), causes(change)[name]
         assert cause["effect_tokens_per_s_pct"] == pytest.approx(
             100 * (alone["tokens_per_s"] / float(winner["tokens_per_s"]) - 1), abs=2e-3)
-        assert cause["effect_peak_gib"] == pytest.approx(alone["peak_gib"] - float(winner["peak_gib"]), abs=2e-3)
+        assert cause["effect_peak_gib"] == pytest.approx(alone["peak_gib"] - float(winner["peak_gib"]),
+                                                         abs=2e-3)
 
 
 def test_an_edited_cluster_file_is_a_cause(shardplan, tmp_path):
@@ -98,7 +103,8 @@ def test_an_edited_cluster_file_is_a_cause(shardplan, tmp_path):
 def test_an_older_programs_figures_are_taken_as_written(shardplan, tmp_path):
     rows = sweep(shardplan, "old.csv")
     sweep(shardplan, "new.csv")
-    write_rows(tmp_path / "old.csv", [{**row, "tokens_per_s": 2 * float(row["tokens_per_s"])} for row in rows])
+    write_rows(tmp_path / "old.csv",
+               [{**row, "tokens_per_s": 2 * float(row["tokens_per_s"])} for row in rows])
     record = json.loads((tmp_path / "old.run.json").read_text())
     (tmp_path / "old.run.json").write_text(json.dumps({**record, "program_version": "0.0.1"}))
     [change] = diff(shardplan, "old.csv", "new.csv", status=1)
@@ -111,8 +117,8 @@ def test_results_that_a_spreadsheet_sorted_and_saved_compare_alike(shardplan, tm
     results = {"old.csv": sweep(shardplan, "old.csv"), "new.csv": sweep(shardplan, "new.csv", seq_len=8192)}
     expected = diff(shardplan, "old.csv", "new.csv", "--threshold", 100, status=0)
     for name, rows in results.items():
-        saved = [{**row, "tight": row["tight"].upper(), "tokens_per_s": round(float(row["tokens_per_s"])),
-                  "peak_gib": row["peak_gib"].replace(".", ",")} for row in reversed(rows)]
+        saved = [{**{key: cell.replace(".", ",") for key, cell in row.items()}, "tight": row["tight"].upper(),
+                  "tokens_per_s": round(float(row["tokens_per_s"]))} for row in reversed(rows)]
         write_rows(tmp_path / name, saved, delimiter=";", encoding="utf-8-sig")
     assert diff(shardplan, "old.csv", "new.csv", "--threshold", 100, status=0) == expected
 
@@ -127,8 +133,9 @@ def test_a_sweep_that_stops_fitting_is_a_regression(shardplan):
 
 def test_batches_are_paired_by_name(shardplan, tmp_path):
     unnamed = {**SMALL, "cards": 16}
-    run_batch(shardplan, [job("same"), job("twin"), job("twin", cards=32), job("gone"), job("grows"), job("typo"),
-                          job("mended", cards=0.5), unnamed, {**unnamed, "seq_len": 1024}], "old", status=2)
+    run_batch(shardplan,
+              [job("same"), job("twin"), job("twin", cards=32), job("gone"), job("grows"), job("typo"),
+              job("mended", cards=0.5), unnamed, {**unnamed, "seq_len": 1024}], "old", status=2)
     run_batch(shardplan, [job("added"), job("typo", cards="x"), {"name": "grows", **TOO_LARGE}, job("twin"),
                           job("twin", cards=32), job("same"), job("mended"), {**unnamed, "seq_len": 1024},
                           {**unnamed, "peak_tflops": 100}], "new", status=2)

@@ -21,7 +21,8 @@ def nightly(binary, tmp_path, nights):
     def run(rows, *args, status=0, program=binary):
         write_rows(tmp_path / "jobs.csv", rows)
         done = subprocess.run([ROOT / "scripts/nightly", "jobs.csv", nights.name, "--fronts", "1", *args],
-                              cwd=tmp_path, env=environment(program), capture_output=True, text=True, timeout=600)
+                              cwd=tmp_path, env=environment(program), capture_output=True, text=True,
+                              timeout=600)
         assert done.returncode == status, done.stderr
         return done
     return run

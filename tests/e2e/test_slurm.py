@@ -36,7 +36,8 @@ def write_program(path, text):
 
 
 def submit(folder, env, *args, status=0):
-    done = subprocess.run([ROOT / "scripts/slurm", *args], cwd=folder, env=env, capture_output=True, text=True,
+    done = subprocess.run([ROOT / "scripts/slurm", *args], cwd=folder, env=env, capture_output=True,
+                          text=True,
                           timeout=600)
     assert done.returncode == status, done.stderr
     return done
@@ -72,7 +73,8 @@ def mock(binary, tmp_path):
 
 
 def test_a_rerun_repeats_only_the_missing_shards(mock, shardplan, tmp_path):
-    messages, (array, merge) = mock("--shards", "6", "--max-running=2", "--partition=cpu", *SWEEP, LOST="1 2 5",
+    messages, (array, merge) = mock("--shards", "6", "--max-running=2", "--partition=cpu", *SWEEP,
+                                    LOST="1 2 5",
                                     status=2)
     assert (array["array"], merge["dependency"]) == ("0-5%2", "afterany:41")
     assert array["partition"] == merge["partition"] == "cpu"

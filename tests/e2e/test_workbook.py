@@ -84,16 +84,19 @@ def test_a_failure_leaves_the_earlier_workbook_and_the_csvs_record(shardplan, bi
     assert before["out.run.json"] == record
     assert "a shard must be a CSV" in shardplan.refusal("sweep", "-o", "out.xlsx", shard="0/2", **SMALL)
     assert "out.xlsx.run.json" in shardplan.refusal("eval", "--plan", "out.xlsx:1")
-    # Room for the zipped file, but not for a sheet's XML among the temporary files.
-    blocks = 2 * len(before["out.xlsx"]) // 512
-    script = f"trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" sweep out.xlsx.run.json -o out.xlsx"
-    done = subprocess.run(["sh", "-c", script, binary], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 2 and "out.xlsx: cannot write" in done.stderr
-    assert contents(tmp_path) == before
+    # The temporary file of a sheet's rows is cut short, and then only that of the whole sheet.
+    sheet_bytes = zipfile.ZipFile(tmp_path / "out.xlsx").getinfo("xl/worksheets/sheet1.xml").file_size
+    for most_bytes in (sheet_bytes // 2, sheet_bytes - 1024):
+        limit = f"trap '' XFSZ; ulimit -f {most_bytes // 512};"
+        script = limit + 'exec "$0" sweep out.xlsx.run.json -o out.xlsx'
+        done = subprocess.run(["sh", "-c", script, binary], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 2 and "out.xlsx: cannot write" in done.stderr
+        assert contents(tmp_path) == before
 
 
 def named_batch(shardplan):
-    summary = run_batch(shardplan, [job(name, note=name) for name in NAMES], "out", "--xlsx", "--bom", fronts=1)
+    summary = run_batch(shardplan, [job(name, note=name) for name in NAMES], "out", "--xlsx", "--bom",
+                        fronts=1)
     return [{**line, "name": name, "note": name} for line, name in zip(summary, NAMES)]
 
 
@@ -105,7 +108,8 @@ def test_a_batchs_summary_as_a_workbook(shardplan, tmp_path):
 
 
 def convert(folder, files, form, *options):
-    subprocess.run(["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless", *options,
+    subprocess.run(["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless",
+                    *options,
                     "--convert-to", form, "--outdir", "converted", *files], cwd=folder, check=True,
                    capture_output=True, timeout=600)
     return folder / "converted"
@@ -122,7 +126,8 @@ def test_libreoffice_opens_the_csv_with_numbers_as_numbers_and_names_as_text(sha
         assert all(row[name] in (typed(text), text if text in ("true", "false") else ...)
                    for name, text in written.items())
     names = openpyxl.load_workbook(converted / "summary.xlsx").active["A"][1:]
-    assert [(cell.value.removeprefix("'"), cell.data_type) for cell in names] == [(name, "s") for name in NAMES]
+    assert [(cell.value.removeprefix("'"), cell.data_type) for cell in names] == [(name, "s")
+                                                                                  for name in NAMES]
 
 
 @pytest.mark.ci_only
