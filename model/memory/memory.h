@@ -80,6 +80,10 @@ typedef struct {
     bool accumulates; /* the step has more than one micro-batch */
 } sp_state_mode;
 
+/* The optimizer's state for so many weights, of which matrix_params are the layers': all that a swap moves.
+ */
+double sp_optimizer_state_bytes(const sp_job *job, double params, double matrix_params);
+
 /* Weights, gradients, optimizer state and their gathered copies, for one side sharded `degree` ways. Does not
  * read frame->cp, nor frame->ep for the sheet's dense side: a search shares it across those. */
 void sp_side_ledger(const sp_job *job, const sp_frame *frame, const sp_stage *stage, sp_side side, int degree,

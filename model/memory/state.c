@@ -53,6 +53,14 @@ static double master_bytes_per_param(const sp_job *job)
     return sp_is_megatron(job) && job->impl.param_bytes > SP_BF16_BYTES ? job->impl.param_bytes : 0;
 }
 
+double sp_optimizer_state_bytes(const sp_job *job, double params, double matrix_params)
+{
+    if (job->accounting == SP_SHEET)
+        return params * job->impl.optimizer_bytes;
+    const double moments_params = params - (job->impl.muon ? matrix_params / 2 : 0);
+    return moments_params * job->impl.optimizer_bytes + params * master_bytes_per_param(job);
+}
+
 static double update_temporary_bytes(const sp_shard *shard, double n_sharers)
 {
     const sp_impl *impl = &shard->job->impl;
@@ -65,10 +73,8 @@ static double update_temporary_bytes(const sp_shard *shard, double n_sharers)
 static void hold_optimizer(const sp_shard *shard, double n_sharers, sp_ledger *ledger)
 {
     const sp_job *job = shard->job;
-    const double moments_params = shard->stage_params - (job->impl.muon ? layers_params(shard) / 2 : 0);
     const double state_bytes =
-        (moments_params * job->impl.optimizer_bytes + shard->stage_params * master_bytes_per_param(job)) /
-        n_sharers;
+        sp_optimizer_state_bytes(job, shard->stage_params, layers_params(shard)) / n_sharers;
     sp_hold(ledger, SP_AT_OPTIMIZER, SP_TERM_TEMPORARY, update_temporary_bytes(shard, n_sharers));
     if (!shard->mode.swap_optimizer) {
         hold_always(job, ledger, SP_TERM_OPTIMIZER, state_bytes);

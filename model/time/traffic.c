@@ -58,11 +58,14 @@ sp_update sp_update_of(const sp_job *job, const sp_frame *frame, const sp_stage 
 {
     const sp_impl *impl = &job->impl;
     const sp_cluster *cluster = &job->cluster;
-    const double params = sp_stage_params(job, frame, stage, side) /
-                          (frame->zero1 ? sp_copy_group(job, frame, side, degree).size : degree);
-    const double state_bytes = params * impl->optimizer_bytes / (impl->muon ? 2 : 1);
+    const double n_sharers = frame->zero1 ? sp_copy_group(job, frame, side, degree).size : degree;
+    const double params = sp_stage_params(job, frame, stage, side) / n_sharers;
+    double matrix_params = 0;
+    for (int kind = 0; kind < SP_N_KINDS; kind++)
+        matrix_params += stage->count[kind] * sp_local_params(job, frame, side, (sp_unit)kind) / n_sharers;
+    const double state_bytes = sp_optimizer_state_bytes(job, params, matrix_params);
     const double moved_bytes =
-        2 * (params * impl->param_bytes + state_bytes) + gradient_passes * params * impl->grad_bytes;
+        params * (2 * (impl->param_bytes + impl->optimizer_bytes) + gradient_passes * impl->grad_bytes);
     sp_update update = {
         .update_s = sp_memory_s(job, moved_bytes * (impl->foreach_optimizer ? foreach_traffic_ratio : 1)),
         /* In and out, one after the other, with nothing to hide behind. */
@@ -72,7 +75,7 @@ sp_update sp_update_of(const sp_job *job, const sp_frame *frame, const sp_stage 
         const double rows = side == SP_EXPERT_SIDE && job->has_arch
                                 ? sp_min(job->arch.hidden, job->arch.expert_hidden)
                                 : job->arch.hidden;
-        update.update_s += params * muon_flops_per_row * rows /
+        update.update_s += matrix_params * muon_flops_per_row * rows /
                            (cluster->peak_flops_per_s * job->constants.matmul_efficiency);
     }
     return update;

@@ -154,7 +154,9 @@ static void a_cluster_file_overrides_its_base_and_yields_to_the_user(void **stat
     assert_int_equal(sp_inputs_number(&in, SP_SET_HOST_GIB), 200);
     assert_int_equal(sp_inputs_number(&in, SP_SET_HBM_GIB), 50);
     assert_int_equal(sp_inputs_number(&in, SP_SET_NODE_SIZE), 16);
-    assert_string_equal(sp_inputs_text(&in, SP_SET_ASSUMED), "host_gib_per_s,inter_gib_per_s");
+    assert_string_equal(
+        sp_inputs_text(&in, SP_SET_ASSUMED),
+        "host_gib_per_s,inter_gib_per_s,attention_efficiency,collective_latency_us,time_error_pct");
 }
 
 static void a_bad_cluster_file_is_refused_by_key(void **state)
