@@ -12,8 +12,8 @@ static const struct {
     double own_sd, shared_sd;
 } priors[] = {
     {SP_SET_MATMUL_EFFICIENCY, SP_THROUGHPUT, 0.05, 0.08},
-    {SP_SET_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.1, 0.08},
-    {SP_SET_VENDOR_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.1, 0.08},
+    {SP_SET_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.15, 0.08},
+    {SP_SET_VENDOR_ATTENTION_EFFICIENCY, SP_THROUGHPUT, 0.15, 0.08},
     {SP_SET_EXPERT_EFFICIENCY, SP_THROUGHPUT, 0.2, 0},
     {SP_SET_FP8_EFFICIENCY, SP_THROUGHPUT, 0.1, 0},
     {SP_SET_HBM_EFFICIENCY, SP_THROUGHPUT, 0.15, 0.08},
@@ -36,6 +36,8 @@ static const double ninety_pct_sd = 1.645;
 
 /* A run that the fit still misses by this factor draws a warning. */
 static const double outlier_ratio = 1.25;
+
+static const double least_tensor_frac = 0.9;
 
 enum { MOST_FOLDS = 10, MANY_RUNS = 20 };
 
@@ -62,6 +64,19 @@ static sp_comparison *compared(const context *c, size_t point)
 static double run_error(const sp_fit *fit, size_t point)
 {
     return log(predict(fit, point) / compared(fit->context, point)->measured);
+}
+
+/* No slack is small enough for a run that reserved far less than the model's live tensors. Some setting of
+ * its row is missing, and following it would only make other plans seem to fit. */
+static bool is_beyond_slack(const context *c, size_t point)
+{
+    return c->measure == SP_RESERVED &&
+           compared(c, point)->measured < least_tensor_frac * c->runs[point]->tensor_gib;
+}
+
+static double run_noise_factor(const sp_fit *fit, size_t point)
+{
+    return is_beyond_slack(fit->context, point) ? 1000 : 1;
 }
 
 /* bandwidth_util would move every rate that a log has measured. */
@@ -141,7 +156,12 @@ static void warn_of_outliers(const context *c, const char *path, sp_notes *notes
 {
     for (size_t point = 0; point < c->count; point++) {
         const sp_comparison *one = compared(c, point);
-        if (fabs(log(one->after / one->measured)) > log(outlier_ratio))
+        if (is_beyond_slack(c, point))
+            sp_note(notes, SP_WARNING,
+                    "%s:%zu: measured_reserved_gib is %g, below the model's %.1f of live tensors, so it "
+                    "was not used; does the row lack a setting, such as loss_chunks or param_bytes?",
+                    path, c->runs[point]->line, one->measured, c->runs[point]->tensor_gib);
+        else if (fabs(log(one->after / one->measured)) > log(outlier_ratio))
             sp_note(notes, SP_WARNING,
                     "%s:%zu: the fit does not explain this row: %s is %g, and the model gives %.1f", path,
                     c->runs[point]->line, sp_measure_name(c->measure), one->measured, one->after);
@@ -150,8 +170,12 @@ static void warn_of_outliers(const context *c, const char *path, sp_notes *notes
 
 static void fit_measure(context *c, sp_fitted_cluster *cluster)
 {
-    sp_fit fit = {
-        .n_points = c->count, .context = c, .error = run_error, .noise = run_noise, .tolerance = 5e-3};
+    sp_fit fit = {.n_points = c->count,
+                  .context = c,
+                  .error = run_error,
+                  .noise = run_noise,
+                  .noise_factor = run_noise_factor,
+                  .tolerance = 5e-3};
     add_unknowns(&fit, cluster, c->measure);
     sp_fit_solve(&fit);
     sp_fit_blend(&fit);

@@ -5,7 +5,7 @@
 #include "engine/calibrate/runs.h"
 
 /* Starts from cluster->after, and leaves alone what logs have measured. Fills in the runs' `after` and
- * `held_out`, and sets time_error_pct and memory_error_pct from the latter. Fails only for lack of memory. */
+ * `held_out`, and sets time_error_pct and memory_error_pct from them. Fails only for lack of memory. */
 sp_status sp_fit_constants(sp_runs *runs, sp_fitted_cluster *cluster, sp_notes *notes, sp_error *err);
 
 #endif

@@ -93,6 +93,7 @@ static sp_status build_run(const sp_csv *csv, size_t row, sp_inputs *in, sp_run 
     sp_stages_of(&run->job, run->plan.frame.pp, run->plan.frame.pp_chunks, &run->stages);
     sp_estimate estimate;
     sp_estimate_plan(&run->job, &run->plan, &estimate);
+    run->tensor_gib = estimate.values[SP_COL_TENSOR_GIB];
     for (sp_measure measure = 0; measure < SP_N_MEASURES; measure++)
         run->compared[measure].before = estimate.values[measure_columns[measure]];
 

@@ -24,6 +24,7 @@ typedef struct {
     sp_stages stages;
     sp_value
         figures[SP_N_SETTINGS]; /* the numbers of the cluster that the run does not share with the others */
+    double tensor_gib;          /* as predicted */
     sp_comparison compared[SP_N_MEASURES];
 } sp_run;
 

@@ -22,6 +22,8 @@ def figures(binary):
 
 @pytest.mark.parametrize("name, rows, median_pct, p90_pct", [
     ("Throughput", 86, 6, 23),
+    ("Throughput, calibrated on the publisher's other runs", 83, 6, 22),
+    ("Throughput, calibrated on one of them", 83, 6.5, 23),
     ("Reserved memory", 38, 5, 16),
     ("Live tensors", 11, 1, 1),
     ("Collectives of 16 MiB and more", 45, 12, 35),
