@@ -42,7 +42,8 @@ static void check_in(worker *self)
 {
     crew *all = self->crew;
     const sp_sweep_control *control = &all->survey->control;
-    const long long rows = (long long)(sp_sieve_settled(&self->harvest.sieve) + self->harvest.unfit.count);
+    const long long rows =
+        (long long)sp_sieve_settled(&self->harvest.sieve) + (long long)self->harvest.unfit.count;
     const long long added = rows - self->reported_rows;
     self->reported_rows = rows;
     self->plans_since_poll = 0;

@@ -2,6 +2,7 @@
 
 #include "model/mesh/groups.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* The degrees of one side that a batch may use, and bounds on their memory. */
@@ -14,6 +15,7 @@ typedef struct {
 static void bound_run(degree_run *run, const sp_sides *sides, int mode)
 {
     const int n_rows = sides->n_memory_rows;
+    assert(sides->n_hbm_rows < n_rows);
     double *restrict least = run->least.rows;
     double *restrict most = run->most.rows;
     run->least.buffer_bytes = INFINITY;

@@ -2,7 +2,8 @@
  * numbers, so all widths give the same bits. */
 #include "search/kernel/lanes.h"
 
-#define EACH_LANE(i, lanes) _Pragma("omp simd") for (int i = 0; i < ((lanes)->width & -SP_LANE_BLOCK); i++)
+/* Counts the lanes in `i`. The mask tells the compiler that no partial vector is left over. */
+#define EACH_LANE(lanes) _Pragma("omp simd") for (int i = 0; i < ((lanes)->width & -SP_LANE_BLOCK); i++)
 
 SP_INLINE const double *row_of(const double *table, int row, const sp_lanes *lanes)
 {
@@ -43,7 +44,7 @@ SP_INLINE sp_fit_counts weigh(const sp_memory_task *shared, sp_lanes *restrict l
     fullest(&task, 0, task.n_hbm_rows, lanes, lanes->peak_bytes);
     fullest(&task, task.n_hbm_rows, task.n_rows, lanes, lanes->host_bytes);
     double over_hbm[SP_MAX_LANES];
-    EACH_LANE (i, lanes) {
+    EACH_LANE (lanes) {
         const double peak_bytes =
             sp_peak_bytes(task.job, lanes->peak_bytes[i], task.frame_buffer_bytes, task.side_buffers[i]);
         lanes->peak_bytes[i] = peak_bytes;
@@ -63,7 +64,7 @@ SP_INLINE void add_sharding(const sp_time_task *task, const sp_load *load, sp_un
     const double *allreduce_s = row_of(task->sides, SP_ROW_ALLREDUCE + (int)unit, lanes);
     if (load->count[unit] == 0)
         return;
-    EACH_LANE (i, lanes)
+    EACH_LANE (lanes)
         sharding_s[i] += sp_sharding_s(load, unit, task->schedule, task->n_micro_batches, gather_s[i],
                                        scatter_s[i], allreduce_s[i]);
 }
@@ -72,19 +73,19 @@ SP_INLINE void time_steps(const sp_time_task *shared, sp_lanes *restrict lanes)
 {
     const sp_time_task task = *shared;
     const double swaps = task.swap_optimizer;
-    EACH_LANE (i, lanes)
+    EACH_LANE (lanes)
         lanes->step_s[i] = 0;
     for (int stage = 0; stage < task.n_stages; stage++) {
         const sp_load *load = &task.loads[stage];
         double sharding_s[SP_MAX_LANES];
-        EACH_LANE (i, lanes)
+        EACH_LANE (lanes)
             sharding_s[i] = 0;
 #pragma GCC unroll 4
         for (int unit = 0; unit < SP_N_UNITS; unit++)
             add_sharding(&task, load, (sp_unit)unit, lanes, sharding_s);
         const double *update_s = row_of(task.sides, SP_ROW_UPDATE + 2 * stage, lanes);
         const double *swap_s = row_of(update_s, 1, lanes);
-        EACH_LANE (i, lanes) {
+        EACH_LANE (lanes) {
             const double stage_s = sp_stage_step_s(load, sharding_s[i], update_s[i], swaps * swap_s[i]);
             lanes->step_s[i] = sp_max(lanes->step_s[i], stage_s);
         }
@@ -100,7 +101,7 @@ SP_INLINE double key_of_lane(sp_measure measure, const sp_basis *basis, const sp
 SP_INLINE void score_column(sp_column_id column, double scale, const sp_basis *basis,
                             sp_lanes *restrict lanes, int row)
 {
-    EACH_LANE (i, lanes)
+    EACH_LANE (lanes)
         lanes->keys[row][i] = key_of_lane((sp_measure){column, scale}, basis, lanes, i);
 }
 
@@ -121,7 +122,7 @@ SP_INLINE void score(sp_measure measure, const sp_basis *basis, sp_lanes *restri
 
 SP_INLINE int limit(double most, sp_lanes *lanes)
 {
-    EACH_LANE (i, lanes)
+    EACH_LANE (lanes)
         lanes->live[i] = lanes->keys[0][i] > most ? 0 : lanes->live[i];
     return count_ones(lanes->live, lanes);
 }
@@ -130,38 +131,38 @@ SP_INLINE int cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)
 {
     /* Dominated: behind in some key, and ahead in none. */
     double behind[SP_MAX_LANES];
-    EACH_LANE (i, lanes)
+    EACH_LANE (lanes)
         behind[i] = 0;
     for (int row = 0; row < n_keys; row++) {
         const double key = point->key[row];
-        EACH_LANE (i, lanes)
+        EACH_LANE (lanes)
             behind[i] +=
                 (lanes->keys[row][i] > key ? 1.0 : 0) - (lanes->keys[row][i] < key ? SP_SCORE_SIZE : 0.0);
     }
-    EACH_LANE (i, lanes)
+    EACH_LANE (lanes)
         lanes->live[i] = behind[i] > 0 ? 0 : lanes->live[i];
     return count_ones(lanes->live, lanes);
 }
 
 #define COMPILE_LANES(name, target)                                                                          \
-    target static sp_fit_counts name##_weigh(const sp_memory_task *task, sp_lanes *restrict lanes)           \
+    static target sp_fit_counts name##_weigh(const sp_memory_task *task, sp_lanes *restrict lanes)           \
     {                                                                                                        \
         return weigh(task, lanes);                                                                           \
     }                                                                                                        \
-    target static void name##_time(const sp_time_task *task, sp_lanes *restrict lanes)                       \
+    static target void name##_time(const sp_time_task *task, sp_lanes *restrict lanes)                       \
     {                                                                                                        \
         time_steps(task, lanes);                                                                             \
     }                                                                                                        \
-    target static void name##_score(sp_measure measure, const sp_basis *basis, sp_lanes *restrict lanes,     \
+    static target void name##_score(sp_measure measure, const sp_basis *basis, sp_lanes *restrict lanes,     \
                                     int row)                                                                 \
     {                                                                                                        \
         score(measure, basis, lanes, row);                                                                   \
     }                                                                                                        \
-    target static int name##_limit(double most, sp_lanes *lanes)                                             \
+    static target int name##_limit(double most, sp_lanes *lanes)                                             \
     {                                                                                                        \
         return limit(most, lanes);                                                                           \
     }                                                                                                        \
-    target static int name##_cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)                \
+    static target int name##_cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)                \
     {                                                                                                        \
         return cut(point, n_keys, lanes);                                                                    \
     }                                                                                                        \

@@ -3,8 +3,6 @@
 #include "search/heap.h"
 #include "search/pareto/rank.h"
 
-#include <string.h>
-
 enum { LEAST_ARRIVALS = 512 }; /* between two rankings */
 
 static bool has_recent(const sp_sieve *sieve)
@@ -33,25 +31,24 @@ bool sp_sieve_search(sp_sieve *sieve, const sp_score *point)
     return true;
 }
 
-/* Puts `moving` into the layer, and leaves in it the points that those push out. A full layer drops what it
- * has no room for, which only weakens the filter. */
-static void push_into(sp_layer *layer, sp_layer *moving)
+/* Puts `moving` into the layer, and sets `pushed` to the points that it pushes out. The arrival is no worse
+ * than any that move, so it rules most out at once. A full layer drops what it has no room for, which only
+ * weakens the filter. */
+static void push_into(sp_layer *layer, const sp_score *arrival, const sp_layer *moving, sp_layer *pushed)
 {
-    sp_layer pushed;
-    pushed.count = 0;
-    int staying = 0;
-    for (int i = 0; i < layer->count; i++) {
-        if (find_in_layer(moving, &layer->points[i]))
-            pushed.points[pushed.count++] = layer->points[i];
-        else
-            layer->points[staying++] = layer->points[i];
+    int count = layer->count;
+    pushed->count = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        if (sp_no_worse(arrival, &layer->points[i]) && find_in_layer(moving, &layer->points[i])) {
+            pushed->points[pushed->count++] = layer->points[i];
+            layer->points[i] = layer->points[--count];
+        }
     }
-    if (staying + moving->count > SP_LAYER_POINTS)
-        staying = SP_LAYER_POINTS - moving->count;
-    memcpy(layer->points + staying, moving->points, (size_t)moving->count * sizeof(sp_score));
-    layer->count = staying + moving->count;
-    memcpy(moving->points, pushed.points, (size_t)pushed.count * sizeof(sp_score));
-    moving->count = pushed.count;
+    if (count + moving->count > SP_LAYER_POINTS)
+        count = SP_LAYER_POINTS - moving->count;
+    for (int i = 0; i < moving->count; i++)
+        layer->points[count++] = moving->points[i];
+    layer->count = count;
 }
 
 static bool holds(const sp_layer *layer, const sp_score *point)
@@ -74,11 +71,11 @@ static void add_recent(sp_sieve *sieve, const sp_score *point)
     }
     if (holds(&sieve->recent[depth], point))
         return;
-    sp_layer moving;
-    moving.count = 1;
-    moving.points[0] = *point;
-    for (; depth < sieve->fronts && moving.count > 0; depth++)
-        push_into(&sieve->recent[depth], &moving);
+    sp_layer moving[2];
+    moving[0].count = 1;
+    moving[0].points[0] = *point;
+    for (int turn = 0; depth < sieve->fronts && moving[turn].count > 0; depth++, turn = 1 - turn)
+        push_into(&sieve->recent[depth], point, &moving[turn], &moving[1 - turn]);
 }
 
 static bool raise_fence(sp_sieve *sieve, const sp_ranked *ranked, size_t count)

@@ -2,6 +2,7 @@
 
 #include "search/heap.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,6 +57,7 @@ static long long next_in_span(sp_span span, long long from, int step, int node_s
     long long value = from > (long long)span.first ? from : (long long)span.first;
     if (!span.is_range)
         return value;
+    assert(step > 0 && (node_size == 0 || value > 0));
     while (value < node_size && node_size % value != 0)
         value++;
     return value < node_size ? value : (value + step - 1) / step * step;
