@@ -38,9 +38,8 @@ static sp_status sweep_space(sp_survey *survey, sp_sweep *sweep, sp_error *err)
 }
 
 sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control,
-                       sp_sweep *sweep, sp_notes *notes, sp_error *err)
+                       sp_sweep *sweep, sp_error *err)
 {
-    (void)notes;
     *sweep = (sp_sweep){0};
     sp_goal goal;
     sp_space space;

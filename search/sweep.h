@@ -52,7 +52,7 @@ typedef struct {
 /* The inputs are those that built the job. Having no valid or no fitting plan is not an error. The caller
  * frees the result with sp_sweep_free, also after a failure. */
 sp_status sp_sweep_run(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control,
-                       sp_sweep *sweep, sp_notes *notes, sp_error *err);
+                       sp_sweep *sweep, sp_error *err);
 
 /* Ranks plans that the shards of a scenario kept, as one sweep would have. Sets the objectives and the rows.
  */

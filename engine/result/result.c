@@ -197,7 +197,7 @@ sp_status sp_result_run(const sp_inputs *scenario, const sp_notes *notes, const 
     SP_TRY(sp_result_new(scenario, notes, result, err));
     sp_result *run = *result;
     const sp_sweep_control full = sp_control_for(&run->inputs, control);
-    sp_status status = sp_sweep_run(&run->inputs, &run->job, &full, &run->sweep, &run->notes, err);
+    sp_status status = sp_sweep_run(&run->inputs, &run->job, &full, &run->sweep, err);
     if (status == SP_OK)
         status = conclude(run, err);
     return sp_result_finish(status, result);

@@ -90,8 +90,7 @@ static void bad_requests_are_refused_by_name(void **state)
         const scenario *built = scenario_of(worked_sheet, cases[i].settings);
         sp_sweep sweep;
         sp_error err;
-        assert_int_equal(sp_sweep_run(&built->in, &built->job, &two_threads, &sweep, NULL, &err),
-                         SP_BAD_INPUT);
+        assert_int_equal(sp_sweep_run(&built->in, &built->job, &two_threads, &sweep, &err), SP_BAD_INPUT);
         check_contains(err.message, cases[i].part);
         sp_sweep_free(&sweep);
     }
@@ -180,7 +179,7 @@ static void progress_rises_and_can_stop_the_sweep(void **state)
     const sp_sweep_control control = {2, watch, &seen};
     sp_sweep sweep;
     sp_error err;
-    assert_int_equal(sp_sweep_run(&built->in, &built->job, &control, &sweep, NULL, &err), SP_STOPPED);
+    assert_int_equal(sp_sweep_run(&built->in, &built->job, &control, &sweep, &err), SP_STOPPED);
     assert_false(seen.went_back);
     assert_true(seen.latest_frac >= 0.05);
     assert_int_equal(sweep.n_rows, 0);

@@ -42,7 +42,7 @@ sp_sweep sweep_of(const char *base, const char *changes, int n_threads)
     const sp_sweep_control control = {.n_threads = n_threads};
     sp_sweep sweep;
     sp_error err;
-    if (sp_sweep_run(&built->in, &built->job, &control, &sweep, NULL, &err) != SP_OK)
+    if (sp_sweep_run(&built->in, &built->job, &control, &sweep, &err) != SP_OK)
         fail_msg("%s: %s", changes, err.message);
     return sweep;
 }
