@@ -100,7 +100,7 @@ static void read_shards(const sp_inputs *in, const sp_job *job, sp_plan *plan)
     plan->fsdp = value_or(in, SP_SET_FSDP, at_least_one(stage_cards / frame->tp));
     frame->zero1 = sp_is_zero1(job->framework, plan->fsdp);
 
-    const bool shares_group = frame->cards == 0 || (rules & SP_RULE_ONE_SHARD_GROUP);
+    const bool shares_group = frame->cards == 0 || sp_shares_shard_group(job->framework, frame);
     const double expert_cards = shares_group ? (double)plan->fsdp * frame->tp : stage_cards;
     const bool sharded = sp_has_experts(job) && !frame->zero1;
     plan->efsdp = value_or(in, SP_SET_EFSDP, sharded ? at_least_one(expert_cards / frame->ep) : 1);

@@ -40,6 +40,13 @@ sp_verdict sp_check_side(const sp_job *job, const sp_framework *framework, const
 sp_verdict sp_check_option(const sp_job *job, const sp_framework *framework, const sp_frame *frame,
                            const sp_option *option);
 
+/* Whether ep x efsdp must equal fsdp x tp. */
+static inline bool sp_shares_shard_group(const sp_framework *framework, const sp_frame *frame)
+{
+    return (framework->rules & SP_RULE_ONE_SHARD_GROUP) ||
+           ((framework->rules & SP_RULE_EFSDP_NEEDS_EP) && frame->ep == 1);
+}
+
 /* Takes two valid sides. */
 static inline sp_verdict sp_check_pair(const sp_job *job, const sp_framework *framework,
                                        const sp_frame *frame, int fsdp, int efsdp)
@@ -49,7 +56,7 @@ static inline sp_verdict sp_check_pair(const sp_job *job, const sp_framework *fr
     if (framework->rules & SP_RULE_SHEET)
         nested =
             dense_cards < expert_cards ? expert_cards % dense_cards == 0 : dense_cards % expert_cards == 0;
-    else if ((framework->rules & SP_RULE_ONE_SHARD_GROUP) && sp_has_experts(job) && !frame->zero1)
+    else if (sp_shares_shard_group(framework, frame) && sp_has_experts(job) && !frame->zero1)
         nested = dense_cards == expert_cards;
     return nested ? SP_VALID : SP_REJECT_NESTING;
 }

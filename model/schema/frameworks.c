@@ -54,7 +54,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .version = "c77308a14b",
             .help = "Its FSDP2 backend: dense weights are sharded over all cards.",
             .features = MINDSPEED_FEATURES,
-            .rules = SP_RULE_FSDP_SPANS_WORLD | SP_RULE_EVEN_EXPERT_SHARDS,
+            .rules = SP_RULE_FSDP_SPANS_WORLD | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_EFSDP_NEEDS_EP,
             .needs_ascend = true,
             .defaults = {{SP_SET_CP_STYLE, "ulysses"}},
         },
@@ -64,7 +64,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .version = "57069cd55a",
             .help = "Its FSDP2 backend: fsdp and efsdp are independent, and both swaps exist.",
             .features = MINDSPEED_FEATURES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_SWAP_ACTIVATION,
-            .rules = SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_SWAP_ONLY_ADAMW,
+            .rules = SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_SWAP_ONLY_ADAMW | SP_RULE_EFSDP_NEEDS_EP,
             .needs_ascend = true,
         },
     [SP_FRAMEWORK_VEOMNI] =

@@ -66,6 +66,7 @@ static void broken_rules_are_named(void **state)
         {TOTALS "cards=8 fsdp=3 swap_optimizer=true host_gib_per_s=0", "host_gib_per_s: is 0"},
         {TOY_MOE "cards=8 fsdp=8 ep=2 efsdp=2 framework=torchtitan", "to equal fsdp 8 x tp 1"},
         {TOY_DENSE "cards=8 fsdp=4 framework=mindspeed-llm", "shards over all 8 cards"},
+        {TOY_MOE "cards=8 fsdp=2 efsdp=8 framework=mindspeed-mm", "ep 1 x efsdp 8 to equal fsdp 2"},
         {TOY_DENSE "cards=8 swap_activation=true framework=torchtitan", "these do: generic, mindspeed-mm"},
         {TOTALS "cards=8 tp=2", "accounting sheet has no formula"},
         {TOTALS "cards=8 accounting=phases", "needs an architecture"},

@@ -40,7 +40,6 @@ static void write_experts(sp_yaml *yaml, const sp_launch *launch, sp_definition 
     sp_yaml_text(yaml, "parallel.efsdp_shard_placement_fn",
                  whole_experts ? "shard_by_dim_0" : "shard_by_dim_1");
     sp_yaml_text(yaml, "parallel.ep_dispatcher", plan->option.dispatcher == SP_MC2 ? "mc2" : "eager");
-    sp_check_expert_shards(launch);
 }
 
 static void write_parallel(sp_yaml *yaml, const sp_launch *launch, sp_definition definition)

@@ -30,7 +30,6 @@ static void write_parallel(sp_yaml *yaml, const sp_launch *launch, sp_definition
     sp_yaml_integer(yaml, "parallel.expert_fully_shard_parallel_size", plan->efsdp);
     SP_YAML_LIST(yaml, "parallel.ep_plan.apply_modules", experts);
     sp_yaml_text(yaml, "parallel.ep_plan.dispatcher", plan->option.dispatcher == SP_MC2 ? "mc2" : "alltoall");
-    sp_check_expert_shards(launch);
 }
 
 static void write_data(sp_yaml_trainer *trainer, const sp_launch *launch)

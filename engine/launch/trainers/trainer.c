@@ -92,12 +92,3 @@ void sp_recompute_pattern(const sp_launch *launch, char out[SP_PATTERN_SIZE])
     else
         sp_format(out, SP_PATTERN_SIZE, "model.layers.{*}");
 }
-
-void sp_check_expert_shards(const sp_launch *launch)
-{
-    const sp_plan *plan = &launch->plan;
-    if (sp_has_experts(launch->job) && plan->frame.ep == 1 && plan->efsdp != plan->fsdp)
-        sp_note(launch->notes, SP_WARNING,
-                "with ep 1, %s shards experts with their layer, over %d cards and not the plan's efsdp %d",
-                launch->job->framework->name, plan->fsdp, plan->efsdp);
-}

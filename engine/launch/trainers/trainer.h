@@ -44,7 +44,4 @@ int sp_loss_chunk_length(const sp_launch *launch);
 enum { SP_PATTERN_SIZE = 64 };
 void sp_recompute_pattern(const sp_launch *launch, char out[SP_PATTERN_SIZE]);
 
-/* Both MindSpeed trainers give experts a mesh of their own only with ep above 1. */
-void sp_check_expert_shards(const sp_launch *launch);
-
 #endif
