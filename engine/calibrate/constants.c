@@ -79,12 +79,14 @@ static double run_noise_factor(const sp_fit *fit, size_t point)
     return is_beyond_slack(fit->context, point) ? 1000 : 1;
 }
 
-/* bandwidth_util would move every rate that a log has measured. */
+/* bandwidth_util would move every rate that a log has measured, now or for the base. */
 static bool is_left_to_logs(const sp_fitted_cluster *cluster, sp_setting_id id)
 {
     if (id != SP_SET_BANDWIDTH_UTIL)
         return sp_was_fitted(cluster, id);
-    return sp_was_fitted(cluster, SP_SET_NODE_GIB_PER_S) ||
+    const cJSON *earlier = cJSON_GetObjectItemCaseSensitive(cluster->file, "calibration");
+    return cJSON_GetObjectItemCaseSensitive(earlier, "logs") ||
+           sp_was_fitted(cluster, SP_SET_NODE_GIB_PER_S) ||
            sp_was_fitted(cluster, SP_SET_SUPERNODE_GIB_PER_S) ||
            sp_was_fitted(cluster, SP_SET_INTER_GIB_PER_S);
 }

@@ -229,19 +229,19 @@ void sp_fit_refine(sp_fit *fit)
         continue;
 }
 
-/* A link that is not the slowest has no slope, however wrong it is. So each unknown tries a few long jumps.
+/* A link that is not the slowest has no slope, however wrong it is. So each unknown tries jumps.
  */
 static bool jump(sp_fit *fit)
 {
-    static const double jumps_sd[] = {-4, -2, -1, -0.5, -0.25, 0.25, 0.5, 1, 2};
+    enum { JUMPS_PER_SD = 4, SDS_DOWN = 5, SDS_UP = 2 };
     const double first_cost = cost_of(fit);
     double cost = first_cost;
     for (int i = 0; i < fit->n_unknowns; i++) {
         sp_unknown *unknown = &fit->unknowns[i];
         double best_value = unknown->value;
         const double x = log_ratio(unknown, best_value);
-        for (size_t j = 0; j < SP_COUNT_OF(jumps_sd); j++) {
-            set_value(unknown, x + jumps_sd[j] * unknown->own_sd);
+        for (int j = -SDS_DOWN * JUMPS_PER_SD; j <= SDS_UP * JUMPS_PER_SD; j++) {
+            set_value(unknown, x + unknown->own_sd * j / JUMPS_PER_SD);
             const double trial_cost = cost_of(fit);
             if (trial_cost < cost) {
                 cost = trial_cost;

@@ -14,6 +14,9 @@ static const double nominal_tolerance = 1.05;
 /* Wide priors: a benchmark measures these figures directly. */
 static const double rate_sd = 1, latency_sd = 1.5, alltoall_sd = 0.2;
 
+/* Networks differ from site to site, and the links within a node far less. */
+static const double inner_rate_sd = 0.15, least_inner_frac = 0.75;
+
 /* Training moves large messages, and libraries switch algorithms among the small ones in ways that the model
  * does not follow. So the fit holds closer to the large. */
 static const double large_bytes = 16 * SP_MIB, large_noise = 0.02, small_noise_factor = 5;
@@ -135,8 +138,8 @@ static void add_constant(sp_fit *fit, const sp_fitted_cluster *cluster, sp_setti
         sp_fit_add(fit, id, sp_inputs_number(&cluster->before, id), sd);
 }
 
-/* A collective is as slow as its slowest tier, and does not say which that is. The blame goes to the
- * outermost; a tier within it may only rise, where it could not have carried what was measured. */
+/* A collective is as slow as its slowest tier, and does not say which that is. A tier that no log stays
+ * within is held close, so a large shortfall is blamed on the outermost. */
 static void add_unknowns(sp_fit *fit, const sp_fitted_cluster *cluster, const coverage *covered)
 {
     const sp_inputs *base = &cluster->before;
@@ -147,7 +150,8 @@ static void add_unknowns(sp_fit *fit, const sp_fitted_cluster *cluster, const co
         const double most = nominal_gib_per_s(cluster, tier) * nominal_tolerance /
                             sp_inputs_number(base, SP_SET_BANDWIDTH_UTIL);
         rate->most = sp_min(ceil(most * 100) / 100, rate->most);
-        rate->least = covered->outermost[tier] ? sp_min(1e-6, rate->start) : rate->start;
+        rate->least = rate->start * (covered->outermost[tier] ? 1e-6 : least_inner_frac);
+        rate->own_sd = covered->outermost[tier] ? rate_sd : inner_rate_sd;
         rate->offset = 0;
         add_constant(fit, cluster, latency_ids[tier], latency_sd);
     }
@@ -193,13 +197,11 @@ static void explain_tier(const sp_logs *logs, const coverage *covered, sp_tier t
             *rate = cluster->outcomes[latency_ids[tier]] =
                 (sp_outcome){SP_UNFELT, SP_BY_LOGS, "no log crosses this tier"};
     } else if (!covered->outermost[tier]) {
-        const bool rose = sp_inputs_number(&cluster->after, id) > sp_inputs_number(&cluster->before, id);
-        *rate = (sp_outcome){rose ? SP_ENTANGLED : SP_UNFELT, SP_BY_LOGS,
-                             rose ? "a lower bound: no log stays within this tier"
-                                  : "no log stays within this tier"};
+        rate->finding = rate->finding == SP_UNFELT ? SP_UNFELT : SP_ENTANGLED;
+        rate->remark = "no log stays within this tier";
         sp_note(notes, SP_ASSUMPTION,
-                "a collective that crosses several tiers may be bound by any of them, and the outermost was "
-                "taken; add a log that stays within one %s to tell them apart",
+                "a collective that crosses several tiers may be bound by any of them; add a log that stays "
+                "within one %s to tell them apart",
                 sp_tier_name(tier));
     } else if (wire_frac(logs, &job, tier) < least_wire_frac) {
         rate->finding = rate->finding == SP_UNFELT ? SP_UNFELT : SP_ENTANGLED;
@@ -207,6 +209,8 @@ static void explain_tier(const sp_logs *logs, const coverage *covered, sp_tier t
         sp_note(notes, SP_WARNING,
                 "the logs' sizes are too small to measure %s; run them up to 1 GiB or more",
                 sp_settings[id].name);
+    } else if (rate->finding == SP_UNFELT) {
+        rate->remark = "a tier within it seems to be the slower";
     }
 }
 

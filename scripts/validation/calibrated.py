@@ -1,45 +1,48 @@
 """The error on a run after `shardplan calibrate` has seen other runs of its publisher on its cluster."""
 import csv
+import json
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from validation.library import Library
 from validation.runs import THROUGHPUT, Run
 
-Pairs = list[tuple[float, float]]
+Constants = Mapping[str, float]
 
 
-def predict_calibrated(library: Library, program: Path, run: Run, seen: Sequence[Run]) -> float:
+def predict_calibrated(library: Library, program: Path, run: Run, seen: Sequence[Run],
+                       constants: Constants) -> float:
     rows = [{**other.settings, f"measured_{THROUGHPUT}": str(other.throughput)} for other in seen]
     with TemporaryDirectory() as folder:
-        table, cluster = Path(folder, "runs.csv"), Path(folder, "cluster.json")
+        table, base, cluster = (Path(folder, name) for name in ("runs.csv", "base.json", "cluster.json"))
+        base.write_text(json.dumps({"cluster": run.cells["cluster"], **constants}), encoding="utf-8")
         with table.open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, sorted({key for row in rows for key in row}))
             writer.writeheader()
             writer.writerows(rows)
-        done = subprocess.run([program, "calibrate", "--runs", table, "--quiet", "-o", cluster],
+        done = subprocess.run([program, "calibrate", "--runs", table, "--cluster", base, "--quiet", "-o", cluster],
                               capture_output=True, text=True)
         if done.returncode != 0:
             raise ValueError(done.stderr.strip())
         return library.evaluate({**run.settings, "cluster": cluster}, THROUGHPUT)[0]
 
 
-def compare_calibrated(library: Library, program: Path, runs: Sequence[Run]) -> tuple[Pairs, Pairs]:
-    """(predicted, measured) after all the other runs, and after the one halfway round the publisher's list.
+def compare_calibrated(library: Library, program: Path, runs: Sequence[Run], bases: Sequence[Constants],
+                       just_one: bool = False) -> list[tuple[float, float]]:
+    """(predicted, measured) for the runs that have others. Each starts from its base, over its preset.
 
-    The next in the list would flatter the fit: it is often the same run with one option changed.
+    A single run is the one halfway round the publisher's list. The next in the list would flatter the fit:
+    it is often the same run with one option changed.
     """
-    def site(run: Run) -> tuple[str, str | None]:
-        return run.publisher, run.cells.get("cluster")
+    def site(run: Run) -> tuple[str, str]:
+        return run.publisher, run.cells["cluster"]
 
-    by_others: Pairs = []
-    by_one: Pairs = []
-    for index, run in enumerate(runs):
+    pairs = []
+    for index, (run, base) in enumerate(zip(runs, bases)):
         others = [other for other in (*runs[index + 1:], *runs[:index]) if site(other) == site(run)]
         if others:
-            opposite = others[len(others) // 2]
-            by_others.append((predict_calibrated(library, program, run, others), run.throughput))
-            by_one.append((predict_calibrated(library, program, run, [opposite]), run.throughput))
-    return by_others, by_one
+            seen = [others[len(others) // 2]] if just_one else others
+            pairs.append((predict_calibrated(library, program, run, seen, base), run.throughput))
+    return pairs

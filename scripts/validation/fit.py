@@ -62,10 +62,13 @@ PRIOR_LOGS = np.log([constant.prior for constant in CONSTANTS])
 SPREADS = np.array([constant.spread for constant in CONSTANTS])
 
 
+def constants_of(run: Run, logs: Vector) -> dict[str, float]:
+    return {constant.name: float(value) for constant, value in zip(CONSTANTS, np.exp(logs))
+            if constant.applies(run)}
+
+
 def predict_with(library: Library, run: Run, logs: Vector) -> float:
-    values = {constant.name: float(value) for constant, value in zip(CONSTANTS, np.exp(logs))
-              if constant.applies(run)}
-    return predict(library, run, THROUGHPUT, values)
+    return predict(library, run, THROUGHPUT, constants_of(run, logs))
 
 
 def misfit(library: Library, run: Run, logs: Vector) -> float:
@@ -92,8 +95,8 @@ def fit(library: Library, runs: Sequence[Run]) -> Vector:
     return np.asarray(least_squares(residuals, PRIOR_LOGS, slopes, bounds=bounds, ftol=1e-3, max_nfev=30).x)
 
 
-def cross_validate(library: Library, runs: Sequence[Run]) -> list[float]:
-    """Each run's throughput, from constants fitted without any run of its publisher."""
+def cross_validate(library: Library, runs: Sequence[Run]) -> list[dict[str, float]]:
+    """For each run, the constants fitted without any run of its publisher."""
     fits = {publisher: fit(library, [run for run in runs if run.publisher != publisher])
             for publisher in sorted({run.publisher for run in runs})}
-    return [predict_with(library, run, fits[run.publisher]) for run in runs]
+    return [constants_of(run, fits[run.publisher]) for run in runs]

@@ -81,6 +81,15 @@ def test_two_nodes_blame_the_network_and_say_so(calibrate):
         assert report["figures"]["node_gib_per_s"]["finding"] == "kept"
 
 
+def test_a_small_shortfall_on_slow_nodes_spares_the_network(calibrate):
+    """The H800's capped NVLink binds a ring of two nodes."""
+    report = calibrate([nccl_log(16, lambda size, ranks: ring_us(size, ranks, node=160, inter=46))],
+                       cluster="h800")
+    assert after(report)["node_gib_per_s"] == approx(160, rel=0.02)
+    assert report["figures"]["inter_gib_per_s"]["finding"] == "kept"
+    assert "node_gib_per_s" in report["not_determined"]
+
+
 def test_the_rate_reaches_the_sheet_s_columns(calibrate, shardplan):
     calibrate([nccl_log(8)])
     for accounting in ("sheet", "phases"):

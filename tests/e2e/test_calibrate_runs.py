@@ -127,7 +127,7 @@ def test_rows_of_several_clusters_need_a_choice(calibrate, run_of, written):
 
 
 def test_a_file_as_the_base_replaces_the_rows_preset(calibrate, run_of, written, tmp_path):
-    (tmp_path / "hall.json").write_text(json.dumps({"cluster": "h100", "host_gib": 99, "assumed": "host_gib"}))
+    (tmp_path / "hall.json").write_text('{"cluster": "h100", "host_gib": 99, "assumed": "host_gib"}')
     assert calibrate([run_of(DENSE)], cluster="hall.json")["warnings"] == []
     assert [written()[key] for key in ("cluster", "host_gib", "assumed")] == ["h100", 99, "host_gib"]
 
@@ -157,9 +157,13 @@ def test_the_summary_and_the_file_repeat_exactly(calibrate, run_of, shardplan, t
 
 def test_logs_and_runs_together(calibrate, run_of, written, tmp_path):
     rows = "".join(f"{2**power} | {30 + 2**power / 1e5:.2f} | 0 | success\n" for power in range(20, 32))
-    (tmp_path / "a.log").write_text("data_size(Bytes): | avg_time(us): | alg_bandwidth(GB/s): | check_result:\n"
-                                    + rows)
+    header = "data_size(Bytes): | avg_time(us): | alg_bandwidth(GB/s): | check_result:\n"
+    (tmp_path / "a.log").write_text(header + rows)
     calibrate([run_of(dict(DENSE, cluster="ascend-910b"), 0.8)], "--log", "a.log", collective="allgather",
               ranks=8)
     assert written()["node_gib_per_s"] * 0.8 * 2**30 == approx(100e9 * 7 / 8, rel=0.01)
     assert "bandwidth_util" not in written() and "matmul_efficiency" in written()
+
+    (tmp_path / "out.json").rename(tmp_path / "links.json")
+    calibrate([run_of(dict(MOE, cluster="ascend-910b"), 0.5)], cluster="links.json")
+    assert "bandwidth_util" not in written()

@@ -11,7 +11,7 @@ static double scale_error(const sp_fit *fit, size_t point)
     return log(fit->unknowns[0].value / measured[point]);
 }
 
-static sp_fit solved(double *measured, size_t count)
+static sp_fit solved(void *measured, size_t count)
 {
     sp_fit fit = {
         .n_points = count, .context = measured, .error = scale_error, .noise = noise, .tolerance = 1e-9};
