@@ -40,13 +40,13 @@ static void write_baseline(const sp_html *html, const sp_result *result, const s
     sp_estimate own;
     sp_estimate_plan(&result->job, &baseline->plan, &own);
     const double tokens_per_s = own.values[SP_COL_TOKENS_PER_S];
-    sp_html_put(html, " %s tokens/s, %s GiB \u00B7 ", sp_grouped(tokens_per_s, 0).text,
+    sp_html_put(html, " \u00B7 %s tokens/s \u00B7 %s GiB \u00B7 ", sp_grouped(tokens_per_s, 0).text,
                 sp_grouped(own.values[SP_COL_PEAK_GIB], 2).text);
     if (baseline->rank > 0)
         sp_html_put(html, "%s %d", SP_SAY(html, RANK), baseline->rank);
     else
         sp_html_put(html, "%s", baseline->fits ? SP_SAY(html, BEYOND_FRONTS) : SP_SAY(html, DOES_NOT_FIT));
-    sp_html_put(html, " \u00B7 %s: <b>%s</b></td></tr>", SP_SAY(html, RECOMMENDED_GAINS),
+    sp_html_put(html, "<br>%s: <b>%s</b></td></tr>", SP_SAY(html, RECOMMENDED_GAINS),
                 sp_gain_phrase(tokens_per_s, best->values[SP_COL_TOKENS_PER_S]).text);
 }
 

@@ -15,7 +15,11 @@ static void draw_curve(const sp_html *html, const sp_scaling *scaling, const sp_
     double most = 0;
     for (const sp_fastest *at = points; at <= last; at++)
         most = sp_max(most, height_of(at, column));
-    const sp_chart chart = {html, sp_log_axis(points->plan.frame.cards, last->plan.frame.cards),
+    /* On linear axes, throughput that keeps up with the cards is a straight line. */
+    const double most_cards = last->plan.frame.cards;
+    const sp_chart chart = {html,
+                            column == SP_COL_MFU_PCT ? sp_log_axis(points->plan.frame.cards, most_cards)
+                                                     : sp_linear_axis(0, most_cards),
                             sp_linear_axis(0, most)};
     sp_chart_begin(&chart, SP_COL_CARDS, column);
     for (const sp_fastest *at = points; at < last; at++)
@@ -64,6 +68,7 @@ static sp_label_id resource_label(sp_setting_id setting)
 void sp_html_sensitivity(const sp_html *html, const sp_sensitivity *sensitivity)
 {
     static const double least_full_frac = 0.1; /* so that a trifling gain looks it */
+    static const double least_shown_frac = 0.0005;
     if (!sensitivity->as_it_is.found)
         return;
     const double base = sensitivity->as_it_is.tokens_per_s;
@@ -76,12 +81,13 @@ void sp_html_sensitivity(const sp_html *html, const sp_sensitivity *sensitivity)
     for (int i = 0; i < sensitivity->count; i++) {
         const sp_setting_id setting = sensitivity->resources[i].setting;
         const sp_fastest *fastest = &sensitivity->resources[i].fastest;
+        const double gain = fastest->tokens_per_s - base;
         char amount[SP_PHRASE_SIZE];
-        sp_format(amount, sizeof amount, "%s %s", sp_trimmed(sensitivity->resources[i].raised_to, 1).text,
-                  sp_settings[setting].unit);
+        sp_format(amount, sizeof amount, "%s %s %s", SP_SAY(html, AT),
+                  sp_trimmed(sensitivity->resources[i].raised_to, 1).text, sp_settings[setting].unit);
         sp_bars_row(&bars, SP_BAR_PLAIN, sp_label(html->lang, resource_label(setting)),
                     fastest->found ? sp_gain_phrase(base, fastest->tokens_per_s).text : "\u2013", amount,
-                    fastest->tokens_per_s - base);
+                    gain < least_shown_frac * base ? 0 : gain);
     }
     sp_bars_end(&bars);
     sp_html_put(html, "<p class=\"caption\">%s</p></section>\n", SP_SAY(html, SENSITIVITY_REMARK));

@@ -65,6 +65,35 @@ static void write_tiles(const subject *plan)
     sp_html_put(html, "</dl>\n");
 }
 
+static void write_axis(const subject *plan, sp_column_id column)
+{
+    sp_html_put(plan->html, "<span>%s <b>%s</b></span> ", label_of(plan, column),
+                value_of(plan, column).text);
+}
+
+/* The plan's id, spelled out. A degree of 1 and an option that is off say nothing. */
+static void write_axes(const subject *plan)
+{
+    static const sp_column_id degrees[] = {SP_COL_EP,       SP_COL_EFSDP,       SP_COL_CP,
+                                           SP_COL_TP,       SP_COL_PP,          SP_COL_PP_CHUNKS,
+                                           SP_COL_REPLICAS, SP_COL_MICRO_BATCH, SP_COL_LOSS_CHUNKS};
+    const sp_html *html = plan->html;
+    const sp_option *option = &plan->estimate->plan.option;
+    const double *values = plan->estimate->values;
+    sp_html_put(html, "<p class=\"axes\">");
+    write_axis(plan, SP_COL_FSDP);
+    for (size_t i = 0; i < SP_COUNT_OF(degrees); i++)
+        if (values[degrees[i]] > 1)
+            write_axis(plan, degrees[i]);
+    write_axis(plan, SP_COL_RECOMPUTE);
+    if (option->recompute == SP_RECOMPUTE_FULL && option->recompute_layers != SP_ALL)
+        write_axis(plan, SP_COL_RECOMPUTE_LAYERS);
+    for (sp_column_id column = SP_COL_RESHARD; column <= SP_COL_SWAP_ACTIVATION; column++)
+        if ((values[column] != 0) != (column == SP_COL_RESHARD))
+            write_axis(plan, column);
+    sp_html_put(html, "</p>\n");
+}
+
 void sp_html_plan_answer(const sp_html *html, const sp_job *job, const sp_estimate *estimate)
 {
     const sp_phrase id = sp_plan_phrase(&estimate->plan);
@@ -72,7 +101,9 @@ void sp_html_plan_answer(const sp_html *html, const sp_job *job, const sp_estima
     sp_html_verdict(html, estimate);
     sp_html_put(html, " <span class=\"faint\">%s</span></p>\n",
                 sp_cards_phrase(html->lang, &job->cluster, estimate->plan.frame.cards).text);
-    write_tiles(&(subject){html, job, estimate});
+    const subject plan = {html, job, estimate};
+    write_axes(&plan);
+    write_tiles(&plan);
 }
 
 static void begin_section(const sp_html *html, const char *heading, const char *unit)
@@ -141,7 +172,7 @@ void sp_html_step_time(const sp_html *html, const sp_job *job, const sp_estimate
 {
     const subject plan = {html, job, estimate};
     const double step_s = estimate->values[SP_COL_STEP_S];
-    begin_section(html, SP_SAY(html, STEP_TIME), "s");
+    begin_section(html, SP_SAY(html, STEP_TIME), SP_SAY(html, SECONDS));
     sp_bars bars = sp_bars_begin(html, step_s, 0);
     for (sp_column_id column = SP_COL_COMPUTE_S; column <= SP_COL_BUBBLE_S; column++) {
         if (estimate->values[column] > 0)
@@ -281,11 +312,13 @@ void sp_html_plan_panel(const sp_html *html, const sp_inputs *in, const sp_job *
     sp_html_card_memory(html, job, estimate);
     sp_html_step_time(html, job, estimate);
     write_collectives(&plan);
+    sp_html_put(html, "<div class=\"stack\">");
     write_model_memory(&plan);
-    sp_html_traffic(html, job, estimate);
     if (estimate->plan.frame.pp > 1)
         write_stages(&plan);
+    sp_html_put(html, "</div><div class=\"stack\">");
+    sp_html_traffic(html, job, estimate);
     write_derived(&plan);
-    sp_html_put(html, "</div>");
+    sp_html_put(html, "</div></div>");
     sp_html_notes(html, notes, SP_ASSUMPTION);
 }
