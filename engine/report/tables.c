@@ -108,7 +108,7 @@ static void write_rejections(const sp_html *html, sp_counts left)
         left.rejected[reason] = 0;
     }
     sp_bars_end(&bars);
-    sp_html_put(html, "</section>\n");
+    sp_html_put(html, "<p class=\"caption\">%s</p></section>\n", SP_SAY(html, REJECTIONS_REMARK));
 }
 
 void sp_html_counts(const sp_html *html, const sp_counts *counts)

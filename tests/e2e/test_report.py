@@ -1,0 +1,282 @@
+"""The report and the what-if page as files, read without JavaScript."""
+import base64
+import json
+import re
+
+import pytest
+
+from markup import number, read_html
+from program import read_csv
+from sheet_oracle import WORKED, WORKED_PLAN
+
+QWEN = dict(model="qwen3-30b-a3b", cluster="h100", seq_len=4096, cards=32, global_batch=256)
+ODD_NAMES = ["<b>bold</b>", "</script><script>x=1</script>", "<!-- \"a\" & 'b' %s %d", "千亿模型 预估"]
+
+
+@pytest.fixture
+def report(shardplan, tmp_path):
+    def write(*args, **settings):
+        shardplan("report", *args, "-o", "out.html", **settings)
+        return read_html(tmp_path / "out.html")
+    return write
+
+
+def section(root, heading):
+    return next(part for part in root.all(".grid section") if part.children[0].text.startswith(heading))
+
+
+def figures(part):
+    return {row[0]: number(row[1]) for row in part.rows()}
+
+
+def tile(root, column):
+    return next(b.text for b in root.all(".tiles b") if b.attributes.get("data-column") == column)
+
+
+def recommended(rows):
+    return next(row for row in rows if row["tight"] == "false")
+
+
+def run_batch(shardplan, tmp_path, folder, lines, status):
+    (tmp_path / "jobs.csv").write_text("name,model,cards,hbm_gib,inter_gib_per_s\n" + "\n".join(lines) + "\n",
+                                       encoding="utf-8")
+    shardplan("batch", "jobs.csv", "-o", folder, cluster="h100", seq_len=4096, status=status)
+
+
+def test_the_answer_is_the_recommended_row(shardplan, report, tmp_path):
+    shardplan("sweep", "-o", "r.csv", **QWEN)
+    rows = read_csv(tmp_path / "r.csv")
+    best = recommended(rows)
+    job = report("r.csv").one(".job")
+    assert job.one(".answer .plan code").text == best["plan_id"]
+    assert number(tile(job, "tokens_per_s")) == pytest.approx(float(best["tokens_per_s"]), abs=0.55)
+    assert tile(job, "bottleneck") == best["bottleneck"]
+    assert job.one("tr.chosen a").text == best["plan_id"]
+    listed = [link.text for link in job.all(".plans a")]
+    assert listed[:20] == [row["plan_id"] for row in rows[:20]]
+
+
+def test_breakdowns_add_up(shardplan, report):
+    shardplan("sweep", "-o", "r.csv", **QWEN)
+    job = report("r.csv").one(".job")
+    for heading, total, slack in ("Memory of a card", "peak_gib", 0.07), ("Time of a step", "step_s", 0.004):
+        parts = [number(row.children[1].text) for row in section(job, heading).all("tr.part")]
+        assert sum(parts) == pytest.approx(number(tile(job, total)), abs=slack)
+
+
+def read_axis(chart, name):
+    """Gives the value at a position in per cent, from the first and last labels."""
+    ticks = [tick for tick in chart.all("text." + name) if not tick.matches(".title")]
+    (at0, first), (at1, last) = [(number(tick[name]), float(tick.text.replace("k", "e3").replace("M", "e6")))
+                                 for tick in (ticks[0], ticks[-1])]
+    return lambda at: first + (number(at) - at0) / (at1 - at0) * (last - first)
+
+
+def test_points_lie_where_the_axes_say(shardplan, report, tmp_path):
+    baseline = "c2048-fsdp2048-ep128-efsdp16-full"
+    shardplan("sweep", "-o", "r.csv", baseline=baseline, fronts="all", include_unfit=True, **WORKED)
+    rows = {row["plan_id"]: row for row in read_csv(tmp_path / "r.csv")}
+    chart = report("r.csv").one(".scatter .chart")
+    x, y = read_axis(chart, "x"), read_axis(chart, "y")
+    kinds = {"1": "front", "": "unfit"}
+    for point in chart.all("circle"):
+        row = rows[point["data-plan"]]
+        assert x(point["cx"]) == pytest.approx(float(row["peak_gib"]), abs=0.2)
+        assert y(point["cy"]) == pytest.approx(float(row["tokens_per_s"]), abs=1e-3 * y("0"))
+        assert point["class"] in (kinds.get(row["pareto_rank"], "behind"), "baseline", "recommended")
+    assert {point["class"] for point in chart.all("circle")} == {"front", "behind", "unfit", "baseline",
+                                                                 "recommended"}
+    assert x(chart.one("line.limit")["x1"]) == pytest.approx(96, abs=0.2)
+    assert x(chart.one("circle.baseline")["cx"]) == pytest.approx(74.5865, abs=0.2)
+
+
+def test_counts_are_the_records(shardplan, report):
+    shardplan("sweep", "-o", "r.csv", **WORKED)
+    counts = figures(section(report("r.csv"), "What became"))
+    assert (counts["Fits"], counts["Valid plans"]) == (455, 26936)
+
+
+def test_sensitivity_is_what_another_sweep_finds(shardplan, report):
+    job = dict(WORKED, hbm_gib=60, host_gib_per_s=20)
+    shardplan("sweep", "-o", "r.csv", **job)
+    gains = figures(report("r.csv").one(".job .sensitivity"))
+    base = float(recommended(shardplan.sweep(**job))["tokens_per_s"])
+    raised = {"HBM": "hbm_gib", "Node bandwidth": "node_gib_per_s", "Supernode bandwidth": "supernode_gib_per_s",
+              "Inter bandwidth": "inter_gib_per_s", "Host link": "host_gib_per_s"}
+    assert set(gains) == set(raised) and gains["HBM"] > 1 and gains["Host link"] > 1
+    for label, setting in raised.items():
+        best = recommended(shardplan.sweep(**dict(job, **{setting: 1.5 * job[setting]})))
+        assert gains[label] == pytest.approx(100 * (float(best["tokens_per_s"]) / base - 1), abs=0.051)
+    assert not report("r.csv", "--quick").all(".sensitivity")
+
+
+@pytest.mark.parametrize("cards, drawn", [(32, [8, 16, 32, 64, 128]), ("16,32,48,64", [16, 32, 48, 64])])
+def test_scaling_has_the_best_plan_of_each_budget(shardplan, report, cards, drawn):
+    job = dict(model="llama-3-8b", cluster="h100", seq_len=4096)
+    shardplan("sweep", "-o", "r.csv", cards=cards, **job)
+    points = report("r.csv").all(".scaling")[0].all("circle")
+    assert [point["data-plan"] for point in points] == [
+        recommended(shardplan.sweep(cards=count, **job))["plan_id"] for count in drawn]
+
+
+def test_a_result_without_a_fit_says_what_would_do(shardplan, report):
+    summary = shardplan("sweep", "-o", "r.csv", status=1, **dict(WORKED, cards=64)).stderr
+    answer = report("r.csv").one(".job .answer")
+    assert answer.one("h3").text == "Nothing fits"
+    assert re.search(r"Closest +(\S+)", summary)[1] == answer.one(".plan a").text
+    assert re.search(r"--cards (\d+)", summary)[1] + " cards" in answer.text
+
+
+def test_a_batch_shows_every_job_and_what_changed(shardplan, report, tmp_path):
+    run_batch(shardplan, tmp_path, "old", ["same,llama-3-8b,16,,", "slow,llama-3.1-70b,64,,", "full,llama-3-8b,8,,",
+                                           "bad,llama-3-8b,8,,", "gone,llama-3-8b,8,,"], status=0)
+    run_batch(shardplan, tmp_path, "new", ["same,llama-3-8b,16,,", "slow,llama-3.1-70b,64,,2", "full,llama-3-8b,8,2,",
+                                           "bad,no-such-model,8,,", "added,llama-3-8b,8,,"], status=2)
+    root = report("new", "--previous", "old")
+    rows = {row[0]: row[1:] for row in root.one("#overview tbody").rows()}
+    assert {name: row[1] for name, row in rows.items()} == dict(
+        same="Fits", slow="Fits", full="Nothing fits", bad="Failed", added="Fits", gone="gone")
+    assert [rows[name][0] for name in ("same", "full", "bad", "added")] == ["same", "no longer fits", "now fails", "new"]
+    assert "no-such-model" in rows["bad"][2]
+    old, new = (float(shardplan.sweep(model="llama-3.1-70b", cards=64, cluster="h100", seq_len=4096, **link)[0]
+                      ["tokens_per_s"]) for link in ({}, dict(inter_gib_per_s=2)))
+    assert number(rows["slow"][0]) == pytest.approx(100 * (new / old - 1), abs=0.051)
+    assert [b.text for b in root.all("#overview .tiles b")] == ["5", "3", "1", "1", "3"]
+    assert "inter_gib_per_s" in root.one("#job-2 .change").text
+
+    brief = report("new", "--previous", "old", details=1)
+    assert [heading.text for heading in brief.all(".job h2")] == ["same", "slow"]
+
+
+@pytest.mark.parametrize("name", ODD_NAMES)
+def test_a_name_stays_text(shardplan, report, name):
+    shardplan("sweep", "-o", "r.csv", name=name, **QWEN)
+    root = report("r.csv", "r.csv")
+    assert [heading.text for heading in root.all(".job h2")] == [name, name]
+    assert [row[0] for row in root.one("#overview tbody").rows()] == [name, name]
+    assert {json.loads(data.text)["settings"]["name"] for data in root.all("script.scenario")} == {name}
+    assert report(name=name, **QWEN).one(".subject b").text == name
+
+
+def test_nothing_is_fetched(shardplan, report, tmp_path):
+    shardplan("sweep", "-o", "r.csv", **QWEN)
+    for element in report("r.csv").walk():
+        assert "src" not in element.attributes
+        assert element.attributes.get("href", "#").startswith(("#", "data:"))
+    assert not re.search(r"https?:|url\(|@import|fetch\(", (tmp_path / "out.html").read_text(encoding="utf-8"))
+
+
+def test_chinese_labels(shardplan, report):
+    shardplan("sweep", "-o", "r.csv", **dict(QWEN, tp="auto", pp="auto"))
+    root = report("r.csv", lang="zh")
+    assert root.one("html")["lang"] == "zh-CN"
+    labels = [label for selector in ("h1", "h3", "h4", "summary", "button", ".rejections th", ".field span")
+              for label in root.all(selector)]
+    assert [label.text for label in labels if label.text.isascii()] == []
+
+
+def test_twenty_jobs_stay_under_3_mb(shardplan, report, tmp_path):
+    shardplan("sweep", "-o", "r.csv", **dict(QWEN, cards="8..256", fronts=40, recompute_layers="auto"))
+    assert len(read_csv(tmp_path / "r.csv")) > 10000
+    assert len(report(*["r.csv"] * 20, "--quick").all(".job")) == 20
+    assert (tmp_path / "out.html").stat().st_size < 3e6
+
+
+def test_the_same_bytes_on_any_threads(shardplan):
+    shardplan("sweep", "-o", "r.csv", **QWEN)
+    assert len({shardplan("report", "r.csv", "-o", "-", threads=threads).stdout for threads in (1, 3)}) == 1
+
+
+@pytest.mark.parametrize("args, cause", [
+    (["missing.csv"], "missing.csv"),
+    (["r.csv", "--hbm-gib", "90"], "--hbm-gib: is for the page of a scenario"),
+    (["r.csv", "r.csv", "--previous", "r.csv"], "one for each result; got 1 for 2"),
+    (["r.csv", "--details", "-1"], "--details"),
+    (["r.run.json", "--previous", "r.csv"], "--previous: is for a report on results"),
+    (["r.run.json", "r.run.json"], "the page takes one scenario"),
+    (["r.run.json", "--ep", "7"], "ep"),
+])
+def test_a_refusal_leaves_the_last_report(shardplan, tmp_path, args, cause):
+    shardplan("sweep", "-o", "r.csv", **QWEN)
+    (tmp_path / "out.html").write_text("last night")
+    assert cause in shardplan.refusal("report", *args, "-o", "out.html")
+    assert (tmp_path / "out.html").read_text() == "last night"
+
+
+def test_the_page_shows_the_published_figures_without_javascript(report):
+    panel = report(**WORKED, **WORKED_PLAN).one("#whatif-panel")
+    assert tile(panel, "peak_gib") == "74.59"
+    assert figures(section(panel, "Memory of the whole"))["Total"] == 123455.18
+    dense, experts, _ = panel.all(".collectives section")
+    assert figures(dense) == dict(node=1920, supernode=126, inter=1)
+    assert "6.786 ms" in dense.text and "82.58 GiB/s" in dense.text
+    assert [part.one("tr.marked th").text for part in (dense, experts)] == ["node", "supernode"]
+
+
+def test_the_page_of_a_search_opens_with_the_recommended_plan(shardplan, report):
+    job = dict(QWEN, cards="16..64")
+    assert report(**job).one(".plan code").text == recommended(shardplan.sweep(**job))["plan_id"]
+
+
+def calculate(formula, names):
+    python = formula.replace("×", "*").replace("−", "-").replace("^", "**")
+    return eval(python, {"__builtins__": {}, "max": max, "min": min}, names)
+
+
+def check_formulas(rows, names, prefix=""):
+    for name, formula in rows:
+        value = calculate(formula, names)
+        if not re.fullmatch(r"[A-Z]|shard", name):
+            assert value == pytest.approx(names[prefix + name], rel=1e-9, abs=1e-12), prefix + name
+        names[name] = value
+
+
+@pytest.mark.parametrize("plan", [
+    WORKED_PLAN,
+    dict(fsdp=512, ep=256, efsdp=8, cp=2, cards=4096, micro_batch=2, swap_optimizer=True, swap_activation=True,
+         swap_optimizer_resident_gib=3, swap_activation_resident_gib=1, prefetch_units=2, param_bytes=2),
+    dict(fsdp=8, ep=2048, efsdp=2, cards=4096, recompute_layers=20, workspace_gib=2, allgather_bytes=1),
+])
+def test_the_formulas_shown_are_those_computed(shardplan, report, plan):
+    job = {**WORKED, **plan}
+    sheet, collectives, _, step = (table.rows() for table in report(**job).all(".formulas"))
+    names = {**dict(param_bytes=4, grad_bytes=4, optimizer_bytes=8, allgather_bytes=2, prefetch_units=1,
+                    workspace_gib=0, headroom_gib=0, bandwidth_util=0.8), **job, **shardplan.eval(**job)}
+    check_formulas(sheet + step, names)
+    for group in "ep", "fsdp", "efsdp":
+        rows = [(name.split(": ")[-1], formula) for name, formula in collectives
+                if ":" not in name or group in name.split(":")[0].split(", ")]
+        names.update(zip(rows[0][0].split(", "), calculate(rows[0][1], names)))
+        check_formulas(rows[1:], names, group + "_")
+
+
+def test_the_formulas_of_phases_are_those_computed(shardplan, report):
+    check_formulas(report(**QWEN).all(".formulas")[2].rows(), shardplan.eval(**QWEN))
+
+
+def imports_of(module):
+    """The names in the import section of a WebAssembly module that imports only functions."""
+    data = iter(module[8:])
+
+    def unsigned():
+        byte = next(data)
+        return byte if byte < 128 else byte - 128 + 128 * unsigned()
+
+    def block():
+        return bytes(next(data) for _ in range(unsigned()))
+
+    while next(data) != 2:
+        block()
+    unsigned()
+    return [(block().decode(), block().decode(), next(data), unsigned())[:2] for _ in range(unsigned())]
+
+
+def test_the_module_lacks_only_what_the_page_never_calls(shardplan, tmp_path):
+    """A new name here means that web/module.cmake lacks a source file, or web/json_tree.c a function."""
+    said = shardplan("report", "-o", "out.html").stderr
+    root = read_html(tmp_path / "out.html")
+    if "no what-if page" in said:
+        assert "no what-if page" in root.one("footer").text and not root.all("form")
+        pytest.skip("built without the WebAssembly toolchain")
+    names = {name for group, name in imports_of(base64.b64decode(root.one("#whatif-module").text)) if group == "env"}
+    assert names == {"sp_host_parse_json", "sp_files_read_add", "XXH64_reset", "XXH64_update"}
