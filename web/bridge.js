@@ -40,12 +40,29 @@ async function openModule(base64) {
     const node = callRaw("sp_page_add_value", parent, key, kind, isScalar ? String(value) : "");
     if (!node) throw new Error("out of memory");
     if (!isScalar && value !== null) {
-      for (const [name, member] of Object.entries(value)) addValue(node, name, member);
+      for (const [name, member] of Object.entries(value)) addValue(node, name.replace(/^\d+:/, ""), member);
     }
     return node;
   }
 
-  const provided = {sp_host_parse_json: pointer => addValue(0, "", JSON.parse(textAt(pointer)))};
+  // JSON.parse keeps only the last of two equal keys, and the module must see both to refuse them. So each key
+  // gets a serial number, which addValue takes off.
+  function parseJson(pointer) {
+    let serial = 0;
+    const number = (token, colon) => (colon ? `"${serial++}:${token.slice(1)}` : token);
+    return addValue(0, "", JSON.parse(textAt(pointer).replace(/"(?:[^"\\]|\\.)*"(\s*:)?/g, number)));
+  }
+
+  function decode(charset, bytes, length, out, size) {
+    try {
+      const text = new TextDecoder(textAt(charset), {fatal: true}).decode(memory().subarray(bytes, bytes + length));
+      return encoder.encodeInto(text, memory().subarray(out, out + size)).written;
+    } catch {
+      return -1;
+    }
+  }
+
+  const provided = {sp_host_parse_json: parseJson, sp_host_decode: decode};
   const module = await WebAssembly.compile(Uint8Array.from(atob(base64), byte => byte.charCodeAt(0)));
   const imports = {};
   for (const {module: group, name} of WebAssembly.Module.imports(module)) {
@@ -55,5 +72,11 @@ async function openModule(base64) {
   wasm = (await WebAssembly.instantiate(module, imports)).exports;
   wasm._initialize();
 
-  return (name, ...values) => JSON.parse(textAt(callRaw(name, ...values)));
+  return (name, ...values) => {
+    try {
+      return JSON.parse(textAt(callRaw(name, ...values)));
+    } catch (error) {
+      return {error: error.message};
+    }
+  };
 }

@@ -35,7 +35,12 @@ SP_EXPORTED const char *sp_page_simulator_file(void);
  * "array"; text is a scalar's. Returns NULL when memory runs out. */
 SP_EXPORTED cJSON *sp_page_add_value(cJSON *parent, const char *key, const char *kind, const char *text);
 
-/* Provided by bridge.js. Returns the root, or NULL. */
+/* The rest is provided by bridge.js. */
+
+/* Returns the root, or NULL. Members keep their order, and duplicate keys are kept. */
 cJSON *sp_host_parse_json(const char *text);
+
+/* Writes the bytes as UTF-8 and returns its length, or -1 if they are not of that charset. */
+int sp_host_decode(const char *charset, const char *bytes, size_t length, char *out, size_t size);
 
 #endif

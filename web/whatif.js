@@ -31,7 +31,7 @@
 
   function refresh() {
     const view = call("sp_page_view", Number(page.dataset.lang));
-    for (const control of controls) showField(control, view.fields[control.name]);
+    if (view.fields) controls.forEach(control => showField(control, view.fields[control.name]));
     if (!view.error) part("panel").innerHTML = view.html;
     part("panel").classList.toggle("stale", Boolean(view.error));
     say(view.error);
@@ -73,10 +73,11 @@
 
   function filterFields(query) {
     const words = query.trim().toLowerCase().replaceAll("-", "_");
+    for (const field of form.querySelectorAll(".field")) {
+      field.hidden = !field.firstElementChild.textContent.toLowerCase().includes(words);
+    }
     for (const group of form.querySelectorAll("details")) {
-      const fields = [...group.querySelectorAll(".field")];
-      for (const field of fields) field.hidden = !field.textContent.toLowerCase().includes(words);
-      group.hidden = fields.every(field => field.hidden);
+      group.hidden = !group.querySelector(".field:not([hidden])");
       if (words) group.open = true;
     }
   }

@@ -54,7 +54,7 @@ sp_figure sp_tick_label(const sp_chart_axis *axis, int tick)
     static const struct {
         double from, unit;
         const char *suffix;
-    } scales[] = {{1e12, 1e12, "T"}, {1e9, 1e9, "B"}, {1e6, 1e6, "M"}, {1e4, 1e3, "k"}, {-INFINITY, 1, ""}};
+    } scales[] = {{1e12, 1e12, "T"}, {1e9, 1e9, "B"}, {1e6, 1e6, "M"}, {2e4, 1e3, "k"}, {-INFINITY, 1, ""}};
     const double at = axis->least + tick * axis->step;
     if (axis->is_log)
         return sp_grouped(exp2(at), 0);

@@ -16,7 +16,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 QWEN = dict(model="qwen3-30b-a3b", cluster="h100", seq_len=4096, cards=32, global_batch=256)
 FLAT = dict(attn=0.4, exp="0.05", nExp=64, layers=12, topk=4, act=1.5, seq=4096, hidden=4096, fsdp=64, ep=8, efsdp=8,
             hbm=64, intraBW=100, intraSize=8, superBW=60, superSize=32, interBW=20, recompute=1)
-NESTED = dict(name="小模型 <b>", model=dict(attnB=0.4, expertB=0.05, numExperts=64, layers=12, topk=4, activationGB=1.5,
+NESTED = dict(name="大规模训练 <b>", model=dict(attnB=0.4, expertB=0.05, numExperts=64, layers=12, topk=4, activationGB=1.5,
                                          seqLen=4096, hiddenSize=4096),
               parallel=dict(fsdp=32, ep=4, efsdp=8, hbmGB=64), options=dict(recompute=True))
 CONFIG = dict(model_type="llama", hidden_size=2048, num_hidden_layers=8, num_attention_heads=16,
@@ -196,7 +196,7 @@ def test_a_presets_file_offers_its_presets(page):
     assert page.one("#whatif-panel .subject b").text == "<b>深</b>"
 
 
-@pytest.mark.parametrize("content", [b'{"layers": 1, "layers": 2}', b'{"seq_lem": 1}', b"{", b"[]", b""])
+@pytest.mark.parametrize("content", [b'{"layers": 1, "layers": 2}', b'{"seq_lem": 1}', b"{", b"[]", b"", b"\xff\xfe{\0\0\xd8"])
 def test_a_bad_file_is_refused_as_eval_refuses_it(page, content):
     page.open(**QWEN)
     page.pick("in.json", content)
