@@ -91,10 +91,10 @@
   }
 
   function onPlanClick(event) {
-    const mark = event.target.closest("[data-plan]");
+    const mark = event.target.closest("a.id, .chart circle");
     if (!mark) return;
     event.preventDefault();
-    loadPlan(mark.closest(".job").querySelector(".scenario"), mark.dataset.plan);
+    loadPlan(mark.closest(".job").querySelector(".scenario"), mark.textContent.split("\n")[0]);
     page.scrollIntoView();
   }
 

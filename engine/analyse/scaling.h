@@ -4,7 +4,7 @@
 
 #include "engine/analyse/sensitivity.h"
 
-enum { SP_MAX_SCALING_POINTS = 64, SP_FEWEST_SCALING_POINTS = 3 };
+enum { SP_MAX_SCALING_POINTS = 48, SP_FEWEST_SCALING_POINTS = 3 };
 
 typedef struct {
     int count;

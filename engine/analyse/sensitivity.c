@@ -1,7 +1,6 @@
 #include "engine/analyse/sensitivity.h"
 
-/* With memory as the second objective the front holds the fastest plan that is not tight, and that plan is
- * the recommended one. */
+/* One objective and one front let the search cut the most. */
 static sp_status narrow_search(sp_inputs *in, int cards, sp_error *err)
 {
     static const sp_setting_id dropped[] = {SP_SET_MAX_CARDS,     SP_SET_CARDS_STEP, SP_SET_BASELINE,
@@ -9,27 +8,46 @@ static sp_status narrow_search(sp_inputs *in, int cards, sp_error *err)
     for (size_t i = 0; i < SP_COUNT_OF(dropped); i++)
         sp_inputs_unset(in, dropped[i]);
     SP_TRY(sp_inputs_set_number(in, SP_SET_CARDS, cards, SP_FROM_ROW, err));
-    SP_TRY(sp_inputs_set(in, SP_SET_OBJECTIVES, "max:tokens_per_s,min:peak_gib", SP_FROM_ROW, err));
+    SP_TRY(sp_inputs_set(in, SP_SET_OBJECTIVES, "max:tokens_per_s", SP_FROM_ROW, err));
     return sp_inputs_set_number(in, SP_SET_FRONTS, 1, SP_FROM_ROW, err);
+}
+
+static sp_status require_margin(sp_inputs *in, sp_error *err)
+{
+    const char *stated = sp_inputs_text(in, SP_SET_REQUIRE);
+    char conditions[SP_VALUE_TEXT_SIZE];
+    sp_format(conditions, sizeof conditions, "margin_gib>=%.6f%s%s",
+              sp_inputs_number(in, SP_SET_HBM_GIB) * sp_inputs_number(in, SP_SET_MEMORY_ERROR_PCT) / 100,
+              *stated ? "," : "", stated);
+    return sp_inputs_set(in, SP_SET_REQUIRE, conditions, SP_FROM_ROW, err);
+}
+
+/* Of equally fast plans it takes the leanest, as the default objectives do. */
+static sp_status search(const sp_inputs *in, const sp_sweep_control *control, sp_fastest *fastest,
+                        sp_error *err)
+{
+    sp_result *result;
+    const sp_status status = sp_result_run(in, NULL, control, &result, err);
+    if (status == SP_OK && result->leanest) {
+        sp_estimate best;
+        sp_estimate_row(&result->job, result->leanest, &best);
+        *fastest =
+            (sp_fastest){true, best.plan, best.values[SP_COL_TOKENS_PER_S], best.values[SP_COL_MFU_PCT]};
+    }
+    sp_result_free(result);
+    return status == SP_BAD_INPUT ? SP_OK : status;
 }
 
 sp_status sp_fastest_on(const sp_inputs *in, int cards, const sp_sweep_control *control, sp_fastest *fastest,
                         sp_error *err)
 {
     *fastest = (sp_fastest){0};
-    sp_inputs narrowed = *in;
-    sp_result *result = NULL;
-    sp_status status = narrow_search(&narrowed, cards, err);
-    if (status == SP_OK)
-        status = sp_result_run(&narrowed, NULL, control, &result, err);
-    if (status == SP_OK && result->recommended) {
-        sp_estimate best;
-        sp_estimate_row(&result->job, result->recommended, &best);
-        *fastest =
-            (sp_fastest){true, best.plan, best.values[SP_COL_TOKENS_PER_S], best.values[SP_COL_MFU_PCT]};
-    }
-    sp_result_free(result);
-    return status == SP_BAD_INPUT ? SP_OK : status;
+    sp_inputs any = *in;
+    SP_TRY(narrow_search(&any, cards, err));
+    sp_inputs not_tight = any;
+    SP_TRY(require_margin(&not_tight, err));
+    SP_TRY(search(&not_tight, control, fastest, err));
+    return fastest->found ? SP_OK : search(&any, control, fastest, err);
 }
 
 sp_status sp_sensitivity_of(const sp_result *result, const sp_sweep_control *control,

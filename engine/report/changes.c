@@ -16,10 +16,11 @@ void sp_html_change_in_brief(const sp_html *html, const sp_job_change *change)
         [SP_JOB_ADDED] = SP_LABEL_ADDED,   [SP_JOB_GONE] = SP_LABEL_GONE,
         [SP_JOB_SLOWER] = SP_LABEL_SLOWER, [SP_JOB_STOPS_FITTING] = SP_LABEL_STOPS_FITTING,
         [SP_JOB_BROKEN] = SP_LABEL_BROKEN};
-    const double change_pct = change->best.change_pct;
+    const bool regressed = sp_is_regression(change->outcome);
+    const double change_pct = regressed ? change->best.change_pct : change->recommended.change_pct;
     const bool has_figure = change->outcome != SP_JOB_SAME && fabs(change_pct) >= 0.05;
-    const char *tone = has_figure && change_pct > 0 ? "badge good" : "faint";
-    sp_html_put(html, "<span class=\"%s\">%s</span>", sp_is_regression(change->outcome) ? "badge bad" : tone,
+    const char *tone = change_pct > 0 ? "badge good" : "badge risky";
+    sp_html_put(html, "<span class=\"%s\">%s</span>", regressed ? "badge bad" : (has_figure ? tone : "faint"),
                 has_figure ? pct_phrase(change_pct).text : sp_label(html->lang, words[change->outcome]));
 }
 
@@ -37,14 +38,22 @@ static void write_standing(const sp_html *html, const sp_standing *standing)
         sp_html_put(html, ", %s %d", SP_SAY(html, RANK), standing->rank);
 }
 
+static void write_throughput(const sp_html *html, sp_label_id whose, const sp_winners *winners)
+{
+    if (isfinite(winners->change_pct))
+        sp_html_put(html, "<tr><th>%s</th><td>%s \u2192 %s tokens/s (%s)</td></tr>",
+                    sp_label(html->lang, whose), sp_grouped(winners->old_winner.before.tokens_per_s, 0).text,
+                    sp_grouped(winners->new_winner.after.tokens_per_s, 0).text,
+                    pct_phrase(winners->change_pct).text);
+}
+
 static void write_winners(const sp_html *html, const sp_job_change *change)
 {
-    const sp_winners *best = &change->best;
+
     const sp_plan_change *old = &change->recommended.old_winner, *new = &change->recommended.new_winner;
-    if (isfinite(best->change_pct))
-        sp_html_put(html, "<tr><th>%s</th><td>%s \u2192 %s tokens/s</td></tr>", SP_SAY(html, BEST_THROUGHPUT),
-                    sp_grouped(best->old_winner.before.tokens_per_s, 0).text,
-                    sp_grouped(best->new_winner.after.tokens_per_s, 0).text);
+    write_throughput(html, SP_LABEL_BEST_THROUGHPUT, &change->best);
+    if (change->recommended.change_pct != change->best.change_pct)
+        write_throughput(html, SP_LABEL_RECOMMENDED_THROUGHPUT, &change->recommended);
     if (!*old->id || strcmp(old->id, new->id) == 0)
         return;
     sp_html_put(html, "<tr><th>%s</th><td><code>%s</code> \u2192 <code>%s</code></td></tr>",
@@ -59,10 +68,12 @@ static void write_cause(const sp_html *html, const char *name, const char *befor
 {
     sp_html_put(html, "<tr><th><code>%s</code></th><td>%s \u2192 %s", name, *before ? before : "\u2013",
                 *after ? after : "\u2013");
-    if (fabs(effect.tokens_per_s_pct) >= 0.05 || fabs(effect.peak_gib) >= 0.005)
-        sp_html_put(html, " <span class=\"faint\">(%s: %s tokens/s, %s%s GiB)</span>", SP_SAY(html, ALONE),
-                    pct_phrase(effect.tokens_per_s_pct).text, effect.peak_gib < 0 ? "\u2212" : "+",
-                    sp_grouped(fabs(effect.peak_gib), 2).text);
+    if (fabs(effect.tokens_per_s_pct) >= 0.05)
+        sp_html_put(html, " <span class=\"faint\">\u00B7 %s %s tokens/s</span>", SP_SAY(html, ALONE),
+                    pct_phrase(effect.tokens_per_s_pct).text);
+    if (fabs(effect.peak_gib) >= 0.005)
+        sp_html_put(html, " <span class=\"faint\">\u00B7 %s %s%s GiB</span>", SP_SAY(html, ALONE),
+                    effect.peak_gib < 0 ? "\u2212" : "+", sp_grouped(fabs(effect.peak_gib), 2).text);
     sp_html_put(html, "</td></tr>");
 }
 

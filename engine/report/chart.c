@@ -5,11 +5,9 @@ enum { MOST_INTERVALS = 6 };
 static const struct {
     const char *name;
     double radius;
-} marks[] = {[SP_MARK_UNFIT] = {"unfit", 2.5},
-             [SP_MARK_BEHIND] = {"behind", 3},
-             [SP_MARK_FRONT] = {"front", 4},
-             [SP_MARK_BASELINE] = {"baseline", 8},
-             [SP_MARK_RECOMMENDED] = {"recommended", 6.5}};
+} marks[] = {[SP_MARK_UNFIT] = {"unfit", 2.5},           [SP_MARK_BEHIND] = {"behind", 3},
+             [SP_MARK_OTHER_CARDS] = {"other-cards", 3}, [SP_MARK_FRONT] = {"front", 4},
+             [SP_MARK_BASELINE] = {"baseline", 8},       [SP_MARK_RECOMMENDED] = {"recommended", 6.5}};
 
 static int n_intervals(const sp_chart_axis *axis)
 {
@@ -114,10 +112,10 @@ void sp_chart_line(const sp_chart *chart, const char *kind, double x1, double y1
 void sp_chart_mark(const sp_chart *chart, sp_mark mark, double x, double y, const sp_plan *plan,
                    const char *remark)
 {
-    const sp_phrase id = sp_plan_phrase(plan);
-    sp_html_put(chart->html, "<circle class=\"%s\" cx=\"%.1f%%\" cy=\"%.1f%%\" r=\"%.1f\" data-plan=\"%s\">",
-                marks[mark].name, x_pct(chart, x), y_pct(chart, y), marks[mark].radius, id.text);
-    sp_html_put(chart->html, "<title>%s\n%s</title></circle>\n", id.text, remark);
+
+    sp_html_put(chart->html, "<circle class=\"%s\" cx=\"%.1f%%\" cy=\"%.1f%%\" r=\"%.1f\">", marks[mark].name,
+                x_pct(chart, x), y_pct(chart, y), marks[mark].radius);
+    sp_html_put(chart->html, "<title>%s\n%s</title></circle>\n", sp_plan_phrase(plan).text, remark);
 }
 
 void sp_chart_end(const sp_chart *chart)

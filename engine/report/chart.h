@@ -27,14 +27,22 @@ typedef struct {
 } sp_chart;
 
 /* From the faintest. */
-typedef enum { SP_MARK_UNFIT, SP_MARK_BEHIND, SP_MARK_FRONT, SP_MARK_BASELINE, SP_MARK_RECOMMENDED } sp_mark;
+typedef enum {
+    SP_MARK_UNFIT,
+    SP_MARK_BEHIND,
+    SP_MARK_OTHER_CARDS,
+    SP_MARK_FRONT,
+    SP_MARK_BASELINE,
+    SP_MARK_RECOMMENDED
+} sp_mark;
 
 void sp_chart_begin(const sp_chart *chart, sp_column_id x_column, sp_column_id y_column);
 
 /* `kind` is a class of web/report.css. */
 void sp_chart_line(const sp_chart *chart, const char *kind, double x1, double y1, double x2, double y2);
 
-/* A point that loads its plan into the what-if page. `remark` follows the plan's id in its tooltip. */
+/* A point that loads its plan into the what-if page. Its tooltip has the plan's id, which the page reads, and
+ * then `remark`. */
 void sp_chart_mark(const sp_chart *chart, sp_mark mark, double x, double y, const sp_plan *plan,
                    const char *remark);
 

@@ -7,7 +7,7 @@
 
 enum {
     MOST_SAMPLES = 3000, /* of each kind of row */
-    MOST_MARKS = 320,
+    MOST_MARKS = 300,
     FINEST_GRID = 128 /* cells across; half as many down */
 };
 
@@ -28,7 +28,7 @@ typedef struct {
     double limit_gib;
     bool is_thinned;
     size_t count;
-    point points[3 * MOST_SAMPLES + 2];
+    point points[4 * MOST_SAMPLES + 2];
     sp_row_cursor cursor;
 } cloud;
 
@@ -49,6 +49,20 @@ static void add_rows(cloud *plans, const sp_row *rows, size_t n_rows, sp_mark ma
         add_point(plans, &rows[i].plan, mark);
 }
 
+/* A front over many budgets fills the plane, so its plans on the recommended number of cards stand out. */
+static void add_front(cloud *plans, const sp_row *rows, size_t n_rows, int cards, sp_mark mark)
+{
+    const bool on_those_cards = mark == SP_MARK_FRONT;
+    size_t count = 0;
+    for (size_t i = 0; i < n_rows; i++)
+        count += (rows[i].plan.frame.cards == cards) == on_those_cards;
+    const size_t stride = count / MOST_SAMPLES + 1;
+    plans->is_thinned |= stride > 1;
+    for (size_t i = 0, n_seen = 0; i < n_rows; i++)
+        if ((rows[i].plan.frame.cards == cards) == on_those_cards && n_seen++ % stride == 0)
+            add_point(plans, &rows[i].plan, mark);
+}
+
 static void gather(cloud *plans, const sp_result *result)
 {
     const sp_sweep *sweep = &result->sweep;
@@ -59,7 +73,8 @@ static void gather(cloud *plans, const sp_result *result)
     add_point(plans, &result->recommended->plan, SP_MARK_RECOMMENDED);
     if (result->baseline.given && result->baseline.verdict == SP_VALID)
         add_point(plans, &result->baseline.plan, SP_MARK_BASELINE);
-    add_rows(plans, sweep->rows, n_front, SP_MARK_FRONT);
+    add_front(plans, sweep->rows, n_front, result->recommended->plan.frame.cards, SP_MARK_FRONT);
+    add_front(plans, sweep->rows, n_front, result->recommended->plan.frame.cards, SP_MARK_OTHER_CARDS);
     add_rows(plans, sweep->rows + n_front, n_ranked - n_front, SP_MARK_BEHIND);
     add_rows(plans, sweep->rows + n_ranked, sweep->n_rows - n_ranked, SP_MARK_UNFIT);
 }
@@ -78,16 +93,17 @@ static sp_chart frame(const sp_html *html, const cloud *plans)
     return (sp_chart){html, sp_linear_axis(least_gib, most_gib), sp_linear_axis(least_rate, most_rate)};
 }
 
-/* Draws the first point of each cell, and returns how many that is. */
+/* Draws the first point of each cell, and returns how many that is. The front has a finer grid of its own. */
 static size_t thin(cloud *plans, const sp_chart *chart, int across)
 {
-    bool taken[FINEST_GRID + 1][FINEST_GRID / 2 + 1] = {0};
-    const int down = across / 2;
+    bool taken[2][FINEST_GRID + 1][FINEST_GRID / 2 + 1] = {0};
     size_t n_drawn = 0;
     for (size_t i = 0; i < plans->count; i++) {
         point *at = &plans->points[i];
-        bool *cell = &taken[(int)(across * sp_axis_frac(&chart->x, at->peak_gib))]
-                           [(int)(down * sp_axis_frac(&chart->y, at->tokens_per_s))];
+        const bool is_front = at->mark >= SP_MARK_FRONT;
+        const double cells = is_front ? sp_min(4 * across, FINEST_GRID) : across;
+        bool *cell = &taken[is_front][(int)(cells * sp_axis_frac(&chart->x, at->peak_gib))]
+                           [(int)(cells / 2 * sp_axis_frac(&chart->y, at->tokens_per_s))];
         at->is_drawn = !*cell || at->mark == SP_MARK_BASELINE;
         *cell = true;
         n_drawn += at->is_drawn;
@@ -135,8 +151,9 @@ static void draw_point(const sp_chart *chart, const point *at)
 
 static void write_legend(const sp_html *html, const cloud *plans, bool shows_limit)
 {
-    static const sp_label_id meanings[] = {SP_LABEL_DOES_NOT_FIT, SP_LABEL_BEHIND_FRONT, SP_LABEL_FRONT,
-                                           SP_LABEL_BASELINE, SP_LABEL_RECOMMENDED};
+    static const sp_label_id meanings[] = {SP_LABEL_DOES_NOT_FIT,   SP_LABEL_BEHIND_FRONT,
+                                           SP_LABEL_ON_OTHER_CARDS, SP_LABEL_FRONT,
+                                           SP_LABEL_BASELINE,       SP_LABEL_RECOMMENDED};
     bool is_used[SP_COUNT_OF(meanings)] = {0};
     for (size_t i = 0; i < plans->count; i++)
         is_used[plans->points[i].mark] |= plans->points[i].is_drawn;

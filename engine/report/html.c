@@ -60,6 +60,11 @@ sp_phrase sp_gain_phrase(double before, double after)
     return phrase;
 }
 
+void sp_html_plan_link(const sp_html *html, const sp_plan *plan)
+{
+    sp_html_put(html, "<a class=\"id\" href=\"#whatif\">%s</a>", sp_plan_phrase(plan).text);
+}
+
 void sp_html_verdict(const sp_html *html, const sp_estimate *estimate)
 {
     const double *values = estimate->values;

@@ -21,17 +21,24 @@ static void write_heading(const sp_html *html, const sp_reported_job *job)
                 SP_SAY(html, FRAMEWORK), built->framework->name);
 }
 
-static void write_plan_link(const sp_html *html, const sp_plan *plan)
+/* The first row is passed over only when it is tight. */
+static void write_passed_over(const sp_html *html, const sp_result *result, const sp_estimate *best)
 {
-    const sp_phrase id = sp_plan_phrase(plan);
-    sp_html_put(html, "<a href=\"#whatif\" data-plan=\"%s\">%s</a>", id.text, id.text);
+    sp_estimate first;
+    sp_estimate_row(&result->job, result->sweep.rows, &first);
+    sp_html_put(html, "<tr><th>%s</th><td>", SP_SAY(html, FIRST_BUT_TIGHT));
+    sp_html_plan_link(html, &first.plan);
+    sp_html_put(html, " \u00B7 %s tokens/s \u00B7 %s <span class=\"tight\">%s GiB</span></td></tr>",
+                sp_gain_phrase(best->values[SP_COL_TOKENS_PER_S], first.values[SP_COL_TOKENS_PER_S]).text,
+                sp_column_label(html->lang, SP_COL_MARGIN_GIB),
+                sp_grouped(first.values[SP_COL_MARGIN_GIB], 2).text);
 }
 
 static void write_baseline(const sp_html *html, const sp_result *result, const sp_estimate *best)
 {
     const sp_baseline *baseline = &result->baseline;
     sp_html_put(html, "<tr><th>%s</th><td>", SP_SAY(html, BASELINE));
-    write_plan_link(html, &baseline->plan);
+    sp_html_plan_link(html, &baseline->plan);
     if (baseline->verdict != SP_VALID) {
         sp_html_put(html, " %s: %s</td></tr>", SP_SAY(html, NOT_VALID),
                     sp_word_label(html->lang, sp_verdict_text(baseline->verdict)));
@@ -59,6 +66,8 @@ static void write_recommendation(const sp_html *html, const sp_result *result, c
     if (idle_cards > 0)
         sp_html_put(html, "<tr><th>%s</th><td>%d / %d</td></tr>", SP_SAY(html, IDLE_CARDS), idle_cards,
                     result->sweep.most_cards);
+    if (result->recommended != result->sweep.rows)
+        write_passed_over(html, result, best);
     if (result->baseline.given)
         write_baseline(html, result, best);
     sp_html_put(html, "</table></div>\n");
@@ -121,7 +130,7 @@ static sp_status write_remedies(const sp_html *html, const sp_result *result, co
                     : SP_SAY(html, NO_COUNT));
     if (*no_fit.widening) {
         sp_html_put(html, "<tr><th>%s</th><td>", SP_SAY(html, WIDER_SEARCH));
-        write_plan_link(html, &no_fit.widened);
+        sp_html_plan_link(html, &no_fit.widened);
         sp_html_put(html, " (<code>%s</code>)</td></tr>", no_fit.widening);
     }
     sp_html_put(html, "</table>");
@@ -133,18 +142,20 @@ static sp_status write_no_fit(const sp_html *html, const sp_reported_job *job,
 {
     const sp_result *result = job->result;
     sp_estimate closest;
-    sp_html_put(html, "<div class=\"answer\"><h3 class=\"bad\">%s</h3><p lang=\"en\">%s</p>",
-                SP_SAY(html, NOTHING_FITS), job->entry->message);
-    if (control && result->sweep.counts.fitting == 0)
-        SP_TRY(write_remedies(html, result, control, err));
+    sp_html_put(html, "<div class=\"answer\"><h3 class=\"bad\">%s</h3>", SP_SAY(html, NOTHING_FITS));
+    if (!control || !result->sweep.has_closest)
+        sp_html_put(html, "<p lang=\"en\">%s</p>", job->entry->message);
+
     if (result->sweep.has_closest) {
         sp_estimate_plan(&result->job, &result->sweep.closest, &closest);
         sp_html_put(html, "<p class=\"plan\">%s ", SP_SAY(html, CLOSEST_PLAN));
-        write_plan_link(html, &closest.plan);
+        sp_html_plan_link(html, &closest.plan);
         sp_html_put(html, " ");
         sp_html_verdict(html, &closest);
         sp_html_put(html, "</p>");
     }
+    if (control && result->sweep.counts.fitting == 0)
+        SP_TRY(write_remedies(html, result, control, err));
     sp_html_put(html, "</div>\n");
     write_remarks(html, job);
     sp_html_put(html, "<div class=\"grid\">");

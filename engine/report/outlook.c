@@ -29,9 +29,9 @@ static void draw_curve(const sp_html *html, const sp_scaling *scaling, const sp_
         char remark[SP_PHRASE_SIZE];
         sp_format(remark, sizeof remark, "%s tokens/s, MFU %.1f%%", sp_grouped(at->tokens_per_s, 0).text,
                   at->mfu_pct);
-        sp_chart_mark(&chart,
-                      sp_plan_compare(&at->plan, recommended) == 0 ? SP_MARK_RECOMMENDED : SP_MARK_FRONT,
-                      at->plan.frame.cards, height_of(at, column), &at->plan, remark);
+        sp_chart_mark(
+            &chart, sp_plan_compare(&at->plan, recommended) == 0 ? SP_MARK_RECOMMENDED : SP_MARK_OTHER_CARDS,
+            at->plan.frame.cards, height_of(at, column), &at->plan, remark);
     }
     sp_chart_end(&chart);
 }

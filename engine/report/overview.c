@@ -75,8 +75,7 @@ void sp_html_overview(const sp_html *html, const sp_tally *tally, const char *ro
     sp_html_put(html, "</dl>\n<div class=\"scroll\"><table class=\"sortable\"><thead><tr><th>%s</th>",
                 SP_SAY(html, JOB));
     if (tally->is_compared)
-        sp_html_put(html, "<th class=\"n\">%s<small>%s</small></th>", SP_SAY(html, CHANGE),
-                    SP_SAY(html, BEST_THROUGHPUT));
+        sp_html_put(html, "<th class=\"n\">%s<small>%s</small></th>", SP_SAY(html, CHANGE), "tokens/s");
     sp_html_put(html, "<th>%s</th><th>%s</th>", SP_SAY(html, STATUS), SP_SAY(html, RECOMMENDED_PLAN));
     for (size_t i = 0; i < SP_COUNT_OF(columns); i++)
         sp_html_column_head(html, columns[i]);

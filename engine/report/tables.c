@@ -50,12 +50,12 @@ static void write_row(const sp_html *html, const sp_result *result, const sp_sel
                       const sp_row *row)
 {
     const bool is_printed = row - result->sweep.rows < PRINTED_ROWS;
-    const sp_phrase id = sp_plan_phrase(&row->plan);
     sp_estimate estimate;
     sp_estimate_row(&result->job, row, &estimate);
-    sp_html_put(
-        html, "<tr class=\"%s\"><td class=\"n\">%d</td><td><a href=\"#whatif\" data-plan=\"%s\">%s</a></td>",
-        row == result->recommended ? "chosen" : (is_printed ? "" : "on-screen"), row->rank, id.text, id.text);
+    sp_html_put(html, "<tr class=\"%s\"><td class=\"n\">%d</td><td>",
+                row == result->recommended ? "chosen" : (is_printed ? "" : "on-screen"), row->rank);
+    sp_html_plan_link(html, &row->plan);
+    sp_html_put(html, "</td>");
     for (int i = 0; i < columns->count; i++)
         sp_html_column_cell(html, &result->job, &estimate, columns->ids[i]);
     sp_html_put(html, "</tr>\n");

@@ -64,6 +64,10 @@ def test_breakdowns_add_up(shardplan, report):
         assert sum(parts) == pytest.approx(number(tile(job, total)), abs=slack)
 
 
+def plan_of(point):
+    return point.text.split("\n")[0]
+
+
 def read_axis(chart, name):
     """Gives the value at a position in per cent, from the first and last labels."""
     ticks = [tick for tick in chart.all("text." + name) if not tick.matches(".title")]
@@ -80,7 +84,7 @@ def test_points_lie_where_the_axes_say(shardplan, report, tmp_path):
     x, y = read_axis(chart, "x"), read_axis(chart, "y")
     kinds = {"1": "front", "": "unfit"}
     for point in chart.all("circle"):
-        row = rows[point["data-plan"]]
+        row = rows[plan_of(point)]
         assert x(point["cx"]) == pytest.approx(float(row["peak_gib"]), abs=0.2)
         assert y(point["cy"]) == pytest.approx(float(row["tokens_per_s"]), abs=1e-3 * y("0"))
         assert point["class"] in (kinds.get(row["pareto_rank"], "behind"), "baseline", "recommended")
@@ -101,9 +105,9 @@ def test_sensitivity_is_what_another_sweep_finds(shardplan, report):
     shardplan("sweep", "-o", "r.csv", **job)
     gains = figures(report("r.csv").one(".job .sensitivity"))
     base = float(recommended(shardplan.sweep(**job))["tokens_per_s"])
-    raised = {"HBM": "hbm_gib", "Node bandwidth": "node_gib_per_s", "Supernode bandwidth": "supernode_gib_per_s",
-              "Inter bandwidth": "inter_gib_per_s", "Host link": "host_gib_per_s"}
-    assert set(gains) == set(raised) and gains["HBM"] > 1 and gains["Host link"] > 1
+    raised = {"HBM": "hbm_gib", "Link in the node": "node_gib_per_s", "Link in the supernode": "supernode_gib_per_s",
+              "Link beyond it": "inter_gib_per_s", "Link to the host": "host_gib_per_s"}
+    assert set(gains) == set(raised) and gains["HBM"] > 1 and gains["Link to the host"] > 1
     for label, setting in raised.items():
         best = recommended(shardplan.sweep(**dict(job, **{setting: 1.5 * job[setting]})))
         assert gains[label] == pytest.approx(100 * (float(best["tokens_per_s"]) / base - 1), abs=0.051)
@@ -115,7 +119,7 @@ def test_scaling_has_the_best_plan_of_each_budget(shardplan, report, cards, draw
     job = dict(model="llama-3-8b", cluster="h100", seq_len=4096)
     shardplan("sweep", "-o", "r.csv", cards=cards, **job)
     points = report("r.csv").all(".scaling")[0].all("circle")
-    assert [point["data-plan"] for point in points] == [
+    assert [plan_of(point) for point in points] == [
         recommended(shardplan.sweep(cards=count, **job))["plan_id"] for count in drawn]
 
 

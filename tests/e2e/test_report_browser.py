@@ -237,7 +237,7 @@ def test_a_click_loads_the_plan_with_its_own_job(page):
     for selector, result in ("#job-2 .scatter circle.front", "b.csv"), ("#job-1 .plans tr:nth-child(5) a", "a.csv"):
         mark = page.one(selector)
         mark.click()
-        page.agrees_with_eval(plan=f"{result}:{mark.get_attribute('data-plan')}")
+        page.agrees_with_eval(plan=f"{result}:{mark.get_attribute('textContent').split()[0]}")
         assert page.browser.execute_script("return Math.abs(whatif.getBoundingClientRect().top) < 300")
 
 
