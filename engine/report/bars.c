@@ -31,7 +31,7 @@ void sp_bars_row(sp_bars *bars, sp_bar_kind kind, const char *label, const char 
     static const char *const classes[] = {"plain", "marked", "part", "detail", "sum"};
     static const double thinnest_pct = 0.4;
     const sp_html *html = bars->html;
-    const bool over = kind == SP_BAR_SUM && bars->limit > 0 && value > bars->limit;
+    const bool over = kind != SP_BAR_PART && bars->limit > 0 && value > bars->limit;
     const double start = take_start(bars, kind, value);
     sp_html_put(html,
                 "<tr class=\"%s%s\"><th>%s</th><td class=\"n\">%s</td><td class=\"n remark\">%s</td>"

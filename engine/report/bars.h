@@ -9,13 +9,13 @@ typedef enum {
     SP_BAR_MARKED, /* the same, and stands out */
     SP_BAR_PART,   /* starts where the part before it ended */
     SP_BAR_DETAIL, /* a piece of the last part */
-    SP_BAR_SUM     /* starts at 0; in the colour of a fault when it passes the limit */
+    SP_BAR_SUM     /* starts at 0, and is bold */
 } sp_bar_kind;
 
 typedef struct {
     const sp_html *html;
     double full;               /* the value of a bar that fills its row */
-    double limit;              /* drawn as a line through all rows; 0 for none */
+    double limit;              /* a line through all rows, which colours a whole that passes it; 0 for none */
     double part_at, detail_at; /* private */
 } sp_bars;
 

@@ -63,6 +63,8 @@ static void write_recommendation(const sp_html *html, const sp_result *result, c
     sp_html_put(html, "<div class=\"answer\"><h3>%s</h3>", SP_SAY(html, RECOMMENDED_PLAN));
     sp_html_plan_answer(html, &result->job, best);
     sp_html_put(html, "<table class=\"facts\">");
+    sp_html_put(html, "<tr><th>%s</th><td>%s</td></tr>", sp_column_label(html->lang, SP_COL_RUNS_ON),
+                sp_value_phrase(html->lang, &result->job, best, SP_COL_RUNS_ON).text);
     if (idle_cards > 0)
         sp_html_put(html, "<tr><th>%s</th><td>%d / %d</td></tr>", SP_SAY(html, IDLE_CARDS), idle_cards,
                     result->sweep.most_cards);

@@ -15,12 +15,12 @@ static void draw_curve(const sp_html *html, const sp_scaling *scaling, const sp_
     double most = 0;
     for (const sp_fastest *at = points; at <= last; at++)
         most = sp_max(most, height_of(at, column));
-    /* On linear axes, throughput that keeps up with the cards is a straight line. */
-    const double most_cards = last->plan.frame.cards;
-    const sp_chart chart = {html,
-                            column == SP_COL_MFU_PCT ? sp_log_axis(points->plan.frame.cards, most_cards)
-                                                     : sp_linear_axis(0, most_cards),
-                            sp_linear_axis(0, most)};
+    /* Throughput that keeps up with the cards is a straight line only on linear axes. */
+    const double least_cards = points->plan.frame.cards, most_cards = last->plan.frame.cards;
+    const bool is_log = column == SP_COL_MFU_PCT && most_cards > 4 * least_cards;
+    const sp_chart chart = {
+        html, is_log ? sp_log_axis(least_cards, most_cards) : sp_linear_axis(least_cards, most_cards),
+        sp_linear_axis(0, most)};
     sp_chart_begin(&chart, SP_COL_CARDS, column);
     for (const sp_fastest *at = points; at < last; at++)
         sp_chart_line(&chart, "envelope", at[0].plan.frame.cards, height_of(&at[0], column),

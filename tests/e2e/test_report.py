@@ -105,9 +105,9 @@ def test_sensitivity_is_what_another_sweep_finds(shardplan, report):
     shardplan("sweep", "-o", "r.csv", **job)
     gains = figures(report("r.csv").one(".job .sensitivity"))
     base = float(recommended(shardplan.sweep(**job))["tokens_per_s"])
-    raised = {"HBM": "hbm_gib", "Link in the node": "node_gib_per_s", "Link in the supernode": "supernode_gib_per_s",
-              "Link beyond it": "inter_gib_per_s", "Link to the host": "host_gib_per_s"}
-    assert set(gains) == set(raised) and gains["HBM"] > 1 and gains["Link to the host"] > 1
+    raised = {"HBM": "hbm_gib", "Node bandwidth": "node_gib_per_s", "Supernode bandwidth": "supernode_gib_per_s",
+              "Inter bandwidth": "inter_gib_per_s", "Host link": "host_gib_per_s"}
+    assert set(gains) == set(raised) and gains["HBM"] > 1 and gains["Host link"] > 1
     for label, setting in raised.items():
         best = recommended(shardplan.sweep(**dict(job, **{setting: 1.5 * job[setting]})))
         assert gains[label] == pytest.approx(100 * (float(best["tokens_per_s"]) / base - 1), abs=0.051)
