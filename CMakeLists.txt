@@ -37,7 +37,6 @@ include(GNUInstallDirs)
 add_subdirectory(model)
 add_subdirectory(search)
 add_subdirectory(engine)
-add_subdirectory(web)
 
 if(BUILD_TESTING)
   enable_testing()

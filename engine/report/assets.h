@@ -1,4 +1,4 @@
-/* The files of web/ that a report embeds. */
+/* The files of engine/web/ that a report embeds. */
 #ifndef SP_ENGINE_REPORT_ASSETS_H
 #define SP_ENGINE_REPORT_ASSETS_H
 

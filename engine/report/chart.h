@@ -38,7 +38,7 @@ typedef enum {
 
 void sp_chart_begin(const sp_chart *chart, sp_column_id x_column, sp_column_id y_column);
 
-/* `kind` is a class of web/report.css. */
+/* `kind` is a class of engine/web/report.css. */
 void sp_chart_line(const sp_chart *chart, const char *kind, double x1, double y1, double x2, double y2);
 
 /* A point that loads its plan into the what-if page. Its tooltip has the plan's id, which the page reads, and

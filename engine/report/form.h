@@ -1,4 +1,4 @@
-/* The what-if page's form, written from the settings table. web/whatif.js fills it in. */
+/* The what-if page's form, written from the settings table. engine/web/whatif.js fills it in. */
 #ifndef SP_ENGINE_REPORT_FORM_H
 #define SP_ENGINE_REPORT_FORM_H
 

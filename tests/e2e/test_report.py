@@ -276,7 +276,7 @@ def imports_of(module):
 
 
 def test_the_module_lacks_only_what_the_page_never_calls(shardplan, tmp_path):
-    """A new name here means that web/module.cmake lacks a source file, or web/json_tree.c a function."""
+    """A new name here means that engine/web/module.cmake lacks a source file, or engine/web/json_tree.c a function."""
     said = shardplan("report", "-o", "out.html").stderr
     root = read_html(tmp_path / "out.html")
     if "no what-if page" in said:

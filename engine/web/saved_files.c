@@ -1,4 +1,4 @@
-#include "web/saved_files.h"
+#include "engine/web/saved_files.h"
 
 #include "engine/input/presets.h"
 #include "engine/input/record_settings.h"

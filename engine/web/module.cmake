@@ -1,7 +1,8 @@
 # Builds ${module} from model/, the engine's scenario readers and plan panel, and the files of this folder.
 # The page thus reads, computes and draws with the program's own code.
 file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/model/*.c ${PROJECT_SOURCE_DIR}/engine/input/hf/*.c ${PROJECT_SOURCE_DIR}/web/*.c)
+     ${PROJECT_SOURCE_DIR}/model/*.c ${PROJECT_SOURCE_DIR}/engine/input/hf/*.c
+     ${CMAKE_CURRENT_SOURCE_DIR}/*.c)
 list(APPEND module_sources
      search/heap.c
      engine/input/hf_config.c engine/input/layers.c engine/input/presets.c engine/input/record.c

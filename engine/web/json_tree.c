@@ -1,10 +1,9 @@
 /* The part of cJSON's interface that engine/input uses, over values that the browser parses. Distributions
  * ship no WebAssembly build of the library. */
-#include "search/heap.h"
-#include "web/exports.h"
-
 #include "engine/io/json_syntax.h"
+#include "engine/web/exports.h"
 #include "model/base/units.h"
+#include "search/heap.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

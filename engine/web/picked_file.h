@@ -1,6 +1,6 @@
 /* The page's whole file system: the one file that the user picked. It stands in for engine/io/read.c. */
-#ifndef SP_WEB_PICKED_FILE_H
-#define SP_WEB_PICKED_FILE_H
+#ifndef SP_ENGINE_WEB_PICKED_FILE_H
+#define SP_ENGINE_WEB_PICKED_FILE_H
 
 #include <stddef.h>
 

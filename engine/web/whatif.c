@@ -1,4 +1,4 @@
-#include "web/whatif.h"
+#include "engine/web/whatif.h"
 
 #include "engine/input/presets.h"
 #include "engine/input/scenario.h"

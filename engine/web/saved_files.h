@@ -1,9 +1,9 @@
 /* The files that the page exports. */
-#ifndef SP_WEB_SAVED_FILES_H
-#define SP_WEB_SAVED_FILES_H
+#ifndef SP_ENGINE_WEB_SAVED_FILES_H
+#define SP_ENGINE_WEB_SAVED_FILES_H
 
 #include "engine/io/sink.h"
-#include "web/whatif.h"
+#include "engine/web/whatif.h"
 
 /* A scenario that gives the outcome again and names no other file: what was stated, the presets by name,
  * and the figures that those presets lack. */

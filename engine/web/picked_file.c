@@ -1,4 +1,4 @@
-#include "web/picked_file.h"
+#include "engine/web/picked_file.h"
 
 #include "engine/io/read.h"
 #include "search/heap.h"

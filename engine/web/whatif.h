@@ -1,6 +1,6 @@
 /* The state of the what-if page: a scenario, and the texts typed over it, which act as eval's flags do. */
-#ifndef SP_WEB_WHATIF_H
-#define SP_WEB_WHATIF_H
+#ifndef SP_ENGINE_WEB_WHATIF_H
+#define SP_ENGINE_WEB_WHATIF_H
 
 #include "model/estimate.h"
 

@@ -1,6 +1,6 @@
 /* iconv as engine/io/encoding.c uses it, from one charset to UTF-8 in a single call, over the browser's
  * decoders. wasi-libc's own is a third of the module's size, and gets UTF-16 and GB18030 wrong. */
-#include "web/exports.h"
+#include "engine/web/exports.h"
 
 #include <iconv.h>
 

@@ -1,4 +1,4 @@
-// Carries texts to and from the WebAssembly module, whose interface is web/exports.h.
+// Carries texts to and from the WebAssembly module, whose interface is engine/web/exports.h.
 "use strict";
 
 // Resolves to call(name, ...arguments), which gives the module's reply. Texts and byte arrays are passed as

@@ -1,7 +1,7 @@
 /* What the page's scripts call in the WebAssembly module. Texts are UTF-8 and borrowed. A reply is a JSON
  * object, valid until the next call; it has the member "error" when the call was refused. */
-#ifndef SP_WEB_EXPORTS_H
-#define SP_WEB_EXPORTS_H
+#ifndef SP_ENGINE_WEB_EXPORTS_H
+#define SP_ENGINE_WEB_EXPORTS_H
 
 #include <cjson/cJSON.h>
 #include <stddef.h>

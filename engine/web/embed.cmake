@@ -1,6 +1,6 @@
 # Writes the C definition of sp_built_assets (engine/report/assets.h):
 #   cmake -DOUTPUT=assets.c [-DMODULE=page.wasm] -P embed.cmake
-set(source "/* Written by web/embed.cmake. */\n#include \"engine/report/assets.h\"\n")
+set(source "/* Written by engine/web/embed.cmake. */\n#include \"engine/report/assets.h\"\n")
 
 # Appends an array of the files' bytes and a NUL.
 function(embed name)

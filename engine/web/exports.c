@@ -1,4 +1,4 @@
-#include "web/exports.h"
+#include "engine/web/exports.h"
 
 #include "engine/input/record_settings.h"
 #include "engine/input/scenario.h"
@@ -6,9 +6,9 @@
 #include "engine/io/json_read.h"
 #include "engine/report/plan_panel.h"
 #include "engine/result/estimate_json.h"
+#include "engine/web/picked_file.h"
+#include "engine/web/saved_files.h"
 #include "search/heap.h"
-#include "web/picked_file.h"
-#include "web/saved_files.h"
 
 #include <string.h>
 
