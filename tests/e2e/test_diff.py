@@ -135,7 +135,7 @@ def test_batches_are_paired_by_name(shardplan, tmp_path):
     unnamed = {**SMALL, "cards": 16}
     run_batch(shardplan,
               [job("same"), job("twin"), job("twin", cards=32), job("gone"), job("grows"), job("typo"),
-              job("mended", cards=0.5), unnamed, {**unnamed, "seq_len": 1024}], "old", status=2)
+               job("mended", cards=0.5), unnamed, {**unnamed, "seq_len": 1024}], "old", status=2)
     run_batch(shardplan, [job("added"), job("typo", cards="x"), {"name": "grows", **TOO_LARGE}, job("twin"),
                           job("twin", cards=32), job("same"), job("mended"), {**unnamed, "seq_len": 1024},
                           {**unnamed, "peak_tflops": 100}], "new", status=2)
