@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xlsxwriter.h>
 
-enum { FILTER_BUTTON_WIDTH = 4, MAX_COLUMN_WIDTH = 60 };
+enum { FILTER_BUTTON_WIDTH = 5, MAX_COLUMN_WIDTH = 60 };
 enum { HEADER_COLOUR = 0xDDE6F0, GRID_COLOUR = 0xE3E3E3, CHART_SCALE = 2, TITLE_POINTS = 13 };
 
 struct sp_workbook {
@@ -17,7 +17,7 @@ struct sp_workbook {
     int fd; /* a file in memory: libxlsxwriter 1.1.4 writes only to a path */
     char path[SP_NUMBER_SIZE];
     lxw_workbook *workbook;
-    lxw_format *header, *number[SP_MAX_DECIMALS + 1];
+    lxw_format *header, *plain, *truth, *number[SP_MAX_DECIMALS + 1];
     lxw_error failure;
     lxw_worksheet *table; /* NULL once it is finished */
     lxw_row_t row;
@@ -44,10 +44,17 @@ static void set_up(sp_workbook *book)
     lxw_doc_properties properties = {.created = 315532800};
     check(book, workbook_set_properties(book->workbook, &properties));
     book->header = made(book, workbook_add_format(book->workbook));
-    if (book->header) {
-        format_set_bold(book->header);
-        format_set_bg_color(book->header, HEADER_COLOUR);
-    }
+    book->plain = made(book, workbook_add_format(book->workbook));
+    book->truth = made(book, workbook_add_format(book->workbook));
+    if (book->failure)
+        return;
+    format_set_bold(book->header);
+    format_set_bg_color(book->header, HEADER_COLOUR);
+    lxw_format *const at_left[] = {book->header, book->plain, book->truth};
+    for (size_t i = 0; i < SP_COUNT_OF(at_left); i++)
+        format_set_indent(at_left[i], 1);
+    /* Without a format of its own, LibreOffice shows a boolean beside a number as 1. */
+    format_set_num_format(book->truth, "\"TRUE\";\"TRUE\";\"FALSE\"");
 }
 
 sp_status sp_workbook_begin(const char *name, sp_workbook **book, sp_error *err)
@@ -103,7 +110,7 @@ void sp_workbook_add_table(sp_workbook *book, const char *name)
 /* A byte counts as one digit's width, which also suits the three bytes of a Chinese character. */
 static void end_cell(sp_workbook *book, size_t length)
 {
-    const size_t wanted = length + (book->row == 0 ? FILTER_BUTTON_WIDTH : 2);
+    const size_t wanted = length + (book->row == 0 ? FILTER_BUTTON_WIDTH : 3);
     const uint8_t width = wanted < MAX_COLUMN_WIDTH ? (uint8_t)wanted : MAX_COLUMN_WIDTH;
     if (book->column < sizeof book->widths && width > book->widths[book->column])
         book->widths[book->column] = width;
@@ -115,14 +122,14 @@ void sp_workbook_put_text(sp_workbook *book, const char *text)
 {
     if (!book->failure && *text)
         check(book, worksheet_write_string(book->table, book->row, book->column, text,
-                                           book->row == 0 ? book->header : NULL));
+                                           book->row == 0 ? book->header : book->plain));
     end_cell(book, strlen(text));
 }
 
 static lxw_format *number_format(sp_workbook *book, int decimals)
 {
     if (decimals == SP_ANY_DECIMALS)
-        return NULL;
+        return book->plain;
     if (!book->number[decimals]) {
         char pattern[SP_NUMBER_SIZE];
         sp_format(pattern, sizeof pattern, "0%.*s", decimals > 0 ? decimals + 1 : 0, ".000000000000000");
@@ -145,7 +152,7 @@ void sp_workbook_put_number(sp_workbook *book, double value, int decimals)
 void sp_workbook_put_truth(sp_workbook *book, bool value)
 {
     if (!book->failure)
-        check(book, worksheet_write_boolean(book->table, book->row, book->column, value, NULL));
+        check(book, worksheet_write_boolean(book->table, book->row, book->column, value, book->truth));
     end_cell(book, strlen("FALSE"));
 }
 
