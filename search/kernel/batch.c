@@ -2,20 +2,11 @@
 
 #include "model/mesh/groups.h"
 
-#include <assert.h>
 #include <string.h>
 
-/* The degrees of one side that a batch may use, and bounds on their memory. */
-typedef struct {
-    sp_side side;
-    int first, last;
-    sp_side_memory least, most;
-} degree_run;
-
-static void bound_run(degree_run *run, const sp_sides *sides, int mode)
+static void bound_run(sp_degree_run *run, const sp_sides *sides, int mode)
 {
     const int n_rows = sides->n_memory_rows;
-    assert(sides->n_hbm_rows < n_rows);
     double *restrict least = run->least.rows;
     double *restrict most = run->most.rows;
     run->least.buffer_bytes = INFINITY;
@@ -39,7 +30,7 @@ static void bound_run(degree_run *run, const sp_sides *sides, int mode)
 
 /* Drops the lowest degrees while they overfill the card even with the other side at its least and no load,
  * which is never negative. Returns whether it dropped any. */
-static bool drop_hopeless(degree_run *run, const degree_run *other, const sp_sides *sides, int mode,
+static bool drop_hopeless(sp_degree_run *run, const sp_degree_run *other, const sp_sides *sides, int mode,
                           double slack_bytes)
 {
     const sp_job *job = sides->job;
@@ -65,7 +56,7 @@ static void add_bounds(const sp_side_memory *dense, const sp_side_memory *expert
         sum->rows[row] = dense->rows[row] + expert->rows[row];
 }
 
-static void start_run(degree_run *run, sp_side side, int first, int last)
+static void start_run(sp_degree_run *run, sp_side side, int first, int last)
 {
     run->side = side;
     run->first = first;
@@ -77,28 +68,29 @@ void sp_batch_start(sp_batch *batch, const sp_sides *sides, const sp_pair *pairs
 {
     batch->mode = mode;
     batch->count = 0;
-    degree_run dense, expert;
-    start_run(&dense, SP_DENSE_SIDE, 0, sides->region->degrees[SP_DENSE_SIDE].count - 1);
-    start_run(&expert, SP_EXPERT_SIDE, pairs[n_pairs - 1].at[SP_EXPERT_SIDE], pairs[0].at[SP_EXPERT_SIDE]);
-    bound_run(&dense, sides, mode);
-    drop_hopeless(&expert, &dense, sides, mode, slack_bytes);
-    if (expert.first > expert.last)
+    sp_degree_run *dense = &batch->runs[SP_DENSE_SIDE];
+    sp_degree_run *expert = &batch->runs[SP_EXPERT_SIDE];
+    start_run(dense, SP_DENSE_SIDE, 0, sides->region->degrees[SP_DENSE_SIDE].count - 1);
+    start_run(expert, SP_EXPERT_SIDE, pairs[n_pairs - 1].at[SP_EXPERT_SIDE], pairs[0].at[SP_EXPERT_SIDE]);
+    bound_run(dense, sides, mode);
+    drop_hopeless(expert, dense, sides, mode, slack_bytes);
+    if (expert->first > expert->last)
         return;
-    bound_run(&expert, sides, mode);
-    if (drop_hopeless(&dense, &expert, sides, mode, slack_bytes))
-        bound_run(&dense, sides, mode);
+    bound_run(expert, sides, mode);
+    if (drop_hopeless(dense, expert, sides, mode, slack_bytes))
+        bound_run(dense, sides, mode);
 
     int count = 0;
-    for (int i = 0; i < n_pairs && pairs[i].at[SP_EXPERT_SIDE] >= expert.first; i++) {
+    for (int i = 0; i < n_pairs && pairs[i].at[SP_EXPERT_SIDE] >= expert->first; i++) {
         batch->pairs[count] = pairs[i];
-        count += pairs[i].at[SP_DENSE_SIDE] >= dense.first;
+        count += pairs[i].at[SP_DENSE_SIDE] >= dense->first;
     }
     batch->count = count;
     batch->width = (count + SP_LANE_BLOCK - 1) / SP_LANE_BLOCK * SP_LANE_BLOCK;
     batch->has_memory_table = false;
     memset(batch->has_seconds, 0, (size_t)count);
-    add_bounds(&dense.least, &expert.least, sides->n_memory_rows, &batch->least);
-    add_bounds(&dense.most, &expert.most, sides->n_memory_rows, &batch->most);
+    add_bounds(&dense->least, &expert->least, sides->n_memory_rows, &batch->least);
+    add_bounds(&dense->most, &expert->most, sides->n_memory_rows, &batch->most);
 }
 
 static sp_side_cost *cost_of(const sp_sides *sides, sp_pair pair, sp_side side)

@@ -10,8 +10,16 @@ typedef struct {
     double buffer_bytes;
 } sp_side_memory;
 
+/* The degrees of one side that a batch uses, and bounds on their memory. */
+typedef struct {
+    sp_side side;
+    int first, last;
+    sp_side_memory least, most;
+} sp_degree_run;
+
 typedef struct {
     int mode;
+    sp_degree_run runs[SP_N_SIDES];
     int count, width; /* of its lanes */
     sp_pair pairs[SP_MAX_LANES];
     sp_side_memory least, most; /* of any lane, row by row */

@@ -144,35 +144,38 @@ SP_INLINE int cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)
     return count_ones(lanes->live, lanes);
 }
 
-#define COMPILE_LANES(name, target)                                                                          \
-    static target sp_fit_counts name##_weigh(const sp_memory_task *task, sp_lanes *restrict lanes)           \
+#define COMPILE_LANES(name)                                                                                  \
+    static TARGET_##name sp_fit_counts name##_weigh(const sp_memory_task *task, sp_lanes *restrict lanes)    \
     {                                                                                                        \
         return weigh(task, lanes);                                                                           \
     }                                                                                                        \
-    static target void name##_time(const sp_time_task *task, sp_lanes *restrict lanes)                       \
+    static TARGET_##name void name##_time(const sp_time_task *task, sp_lanes *restrict lanes)                \
     {                                                                                                        \
         time_steps(task, lanes);                                                                             \
     }                                                                                                        \
-    static target void name##_score(sp_measure measure, const sp_basis *basis, sp_lanes *restrict lanes,     \
-                                    int row)                                                                 \
+    static TARGET_##name void name##_score(sp_measure measure, const sp_basis *basis,                        \
+                                           sp_lanes *restrict lanes, int row)                                \
     {                                                                                                        \
         score(measure, basis, lanes, row);                                                                   \
     }                                                                                                        \
-    static target int name##_limit(double most, sp_lanes *lanes)                                             \
+    static TARGET_##name int name##_limit(double most, sp_lanes *lanes)                                      \
     {                                                                                                        \
         return limit(most, lanes);                                                                           \
     }                                                                                                        \
-    static target int name##_cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)                \
+    static TARGET_##name int name##_cut(const sp_score *point, int n_keys, sp_lanes *restrict lanes)         \
     {                                                                                                        \
         return cut(point, n_keys, lanes);                                                                    \
     }                                                                                                        \
     static const sp_lane_code name = {name##_weigh, name##_time, name##_score, name##_limit, name##_cut};
 
-COMPILE_LANES(portable, )
+#define TARGET_portable
+COMPILE_LANES(portable)
 
 #ifdef __x86_64__
-COMPILE_LANES(avx2, __attribute__((target("avx2"))))
-COMPILE_LANES(avx512, __attribute__((target("avx512f"))))
+#define TARGET_avx2 __attribute__((target("avx2")))
+COMPILE_LANES(avx2)
+#define TARGET_avx512 __attribute__((target("avx512f")))
+COMPILE_LANES(avx512)
 #endif
 
 const sp_lane_code *sp_lane_code_for(sp_kernel_id kernel)

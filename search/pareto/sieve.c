@@ -73,6 +73,7 @@ static void add_recent(sp_sieve *sieve, const sp_score *point)
         return;
     sp_layer moving[2];
     moving[0].count = 1;
+    moving[1].count = 0;
     moving[0].points[0] = *point;
     for (int turn = 0; depth < sieve->fronts && moving[turn].count > 0; depth++, turn = 1 - turn)
         push_into(&sieve->recent[depth], point, &moving[turn], &moving[1 - turn]);
