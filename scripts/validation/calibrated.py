@@ -22,7 +22,7 @@ def predict_calibrated(library: Library, program: Path, run: Run, seen: Sequence
             writer = csv.DictWriter(file, sorted({key for row in rows for key in row}))
             writer.writeheader()
             writer.writerows(rows)
-        done = subprocess.run([program, "calibrate", "--runs", table, "--cluster", base, "--quiet", "-o", cluster],
+        done = subprocess.run([program, "calibrate", "--runs", table, "--cluster", base, "-o", cluster],
                               capture_output=True, text=True)
         if done.returncode != 0:
             raise ValueError(done.stderr.strip())
