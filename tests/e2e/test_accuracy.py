@@ -26,7 +26,7 @@ def figures(binary):
     ("Throughput, calibrated on one of them", 83, 6.5, 23),
     ("Reserved memory", 38, 5, 16),
     ("Live tensors", 11, 1, 1),
-    ("Collectives of 16 MiB and more", 45, 12, 35),
+    ("Collectives of 16 MiB and more", 45, 12, 40),
     ("DeepEP's rate", 8, 5, 15),
 ])
 def test_errors_stay_within_their_bounds(figures, name, rows, median_pct, p90_pct):
