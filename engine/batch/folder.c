@@ -96,15 +96,20 @@ static void list_name(sp_sink *names, const char *name)
     sp_write(names, name, strlen(name) + 1);
 }
 
-static void list_job_files(sp_sink *names, const sp_batch_index *index)
+/* A record comes before its CSV and leaves after it, so that a kill strands no CSV that check_job_file would
+ * take for the user's own. */
+static void list_job_files(sp_sink *names, const sp_batch_index *index, bool are_leaving)
 {
     for (size_t i = 0; i < index->n_jobs; i++) {
         const char *file = index->jobs[i].file;
         if (!*file)
             continue;
-        list_name(names, file);
+        if (are_leaving)
+            list_name(names, file);
         sp_write(names, file, strlen(file) - strlen(".csv"));
         list_name(names, SP_RECORD_EXTENSION);
+        if (!are_leaving)
+            list_name(names, file);
     }
 }
 
@@ -128,9 +133,9 @@ sp_status sp_batch_folder_install(sp_batch_folder *folder, const sp_batch_index 
     sp_sink old = sp_sink_to_memory(), fresh = sp_sink_to_memory();
     list_name(&old, SP_BATCH_INDEX_FILE);
     list_summaries(&old, has_workbook(index) ? index : &folder->earlier);
-    list_job_files(&old, &folder->earlier);
-    list_job_files(&old, index);
-    list_job_files(&fresh, index);
+    list_job_files(&old, &folder->earlier, true);
+    list_job_files(&old, index, true);
+    list_job_files(&fresh, index, false);
     list_summaries(&fresh, index);
     list_name(&fresh, SP_BATCH_INDEX_FILE);
     const sp_name_list old_names = names_in(&old), fresh_names = names_in(&fresh);

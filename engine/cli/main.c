@@ -1,13 +1,13 @@
-/* The program. An interrupt needs no handler: its default action stops every thread at once, and an output
- * has no name until it is committed. */
+/* The program. An interrupt has nothing to clean up: an output has no name until it is committed. */
 #include "engine/cli/arguments.h"
 #include "engine/cli/help.h"
+#include "engine/cli/stop.h"
 #include "engine/cli/terminal.h"
 #include "engine/io/version.h"
 #include "engine/view/notes.h"
 #include "search/heap.h"
 
-#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,22 +68,20 @@ static void report_failure(const sp_style *style, const sp_error *failure)
     sp_write_toned(&log, style, SP_PLAIN, failure->message);
     sp_write_char(&log, '\n');
     sp_error unreportable;
-    sp_sink_flush(&log, &unreportable);
+    if (sp_sink_flush(&log, &unreportable) == SP_NO_MEMORY)
+        (void)fputs("shardplan: out of memory\n", stderr);
     sp_sink_free(&log);
 }
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe and a file past its size limit become failed writes, which are reported. */
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-
+    sp_stop_begin();
     sp_call call = {.out = sp_sink_to_stdout(),
                     .log = sp_sink_to_stderr(),
                     .out_style = sp_style_of(STDOUT_FILENO),
                     .log_style = sp_style_of(STDERR_FILENO)};
     call.read = (sp_read_options){.notes = &call.notes, .files = &call.files};
-    call.outputs.inputs = &call.files;
+    call.outputs = (sp_outputs){.inputs = &call.files, .takes_turns = true};
 
     sp_error err = {{0}}, log_err;
     sp_status status = run(&call, argc, argv, &err);
@@ -101,5 +99,6 @@ int main(int argc, char **argv)
         call.exit_status = SP_EXIT_ERROR;
     }
     free_call(&call);
+    sp_stop_end();
     return (int)call.exit_status;
 }

@@ -168,7 +168,10 @@ static sp_status convert(char **text, size_t *length, const char *name, const ch
     }
     iconv_t converter = iconv_open(UTF8, charset);
     if ((intptr_t)converter == -1)
-        return SP_FAIL(err, SP_IO, "%s: cannot load the system's converter for %s", name, charset);
+        return SP_FAIL(
+            err, SP_IO,
+            "%s: cannot load the system's converter for %s; it is not installed, or memory ran out", name,
+            charset);
     const sp_status status = convert_with(converter, text, length, name, charset, err);
     iconv_close(converter);
     return status;

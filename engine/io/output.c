@@ -7,13 +7,16 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40, PLAIN_MODE = 0666, EXECUTABLE_MODE = 0777 };
+enum { LOCK_ATTEMPTS = 200, LOCK_PAUSE_US = 10000 };
 
 struct sp_output {
     struct sp_output *next;
     sp_sink sink;
+    sp_output_kind kind;
     bool is_file; /* otherwise a stream, of which `file` holds only a descriptor that we opened */
     sp_staged_file file;
     char path[SP_PATH_SIZE];
@@ -125,6 +128,7 @@ sp_status sp_outputs_open(sp_outputs *outputs, const char *path, sp_output_kind 
     if (!output)
         return SP_OUT_OF_MEMORY(err);
     output->file.fd = -1;
+    output->kind = kind;
     sp_status status = sp_path_join(output->path, "", path ? path : "-", err);
     if (status == SP_OK)
         status = open_target(outputs, output, kind, err);
@@ -172,10 +176,34 @@ static sp_status install_files(sp_outputs *outputs, sp_error *err)
     return SP_OK;
 }
 
+/* Keeps the renames of two runs from interleaving, and returns a descriptor to close, or -1. Where the lock
+ * does not exist, or something else keeps it, the commit goes ahead without. */
+static int lock_folder(const sp_outputs *outputs)
+{
+    const struct sp_output *first = outputs->first;
+    char folder[SP_PATH_SIZE];
+    sp_error unused;
+    if (!outputs->takes_turns || !first || !first->is_file || !first->next ||
+        sp_path_beside(folder, first->file.target, ".", &unused) != SP_OK)
+        return -1;
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int attempt = 0; fd >= 0 && attempt < LOCK_ATTEMPTS; attempt++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            break;
+        usleep(LOCK_PAUSE_US);
+    }
+    return fd;
+}
+
 sp_status sp_outputs_commit(sp_outputs *outputs, sp_error *err)
 {
-    for (struct sp_output *output = outputs->first; output; output = output->next)
+    for (struct sp_output *output = outputs->first; output; output = output->next) {
+        struct stat existing; /* which may have been read since the output was opened */
+        if (output->is_file && stat(output->file.target, &existing) == 0)
+            SP_TRY(check_not_an_input(outputs, output->path, &existing, output->kind, err));
         SP_TRY(sp_sink_flush(&output->sink, err));
+    }
+    const int lock_fd = lock_folder(outputs);
 
     /* Temporary names exist only between here and the end, so signals wait until then. */
     sigset_t all, previous;
@@ -186,6 +214,8 @@ sp_status sp_outputs_commit(sp_outputs *outputs, sp_error *err)
         status = install_files(outputs, err);
     for (struct sp_output *output = outputs->first; output; output = output->next)
         sp_staged_discard(&output->file);
+    if (lock_fd >= 0)
+        close(lock_fd);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return status;
 }

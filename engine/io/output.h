@@ -24,6 +24,7 @@ typedef enum {
 
 typedef struct {
     const sp_files_read *inputs; /* files that must not be replaced; may be NULL */
+    bool takes_turns;            /* another process may be committing the same files */
     struct sp_output *first;     /* private */
 } sp_outputs;
 

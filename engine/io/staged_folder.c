@@ -49,7 +49,10 @@ sp_status sp_staged_folder_open(const char *path, sp_staged_folder *folder, sp_e
     SP_TRY(sp_path_join(folder->retired, path, ".shardplan-old", err));
     folder->was_created = !sp_path_exists(path);
     SP_TRY(sp_make_folders(path, err));
-    SP_TRY(lock(folder, err));
+    const sp_status locked = lock(folder, err);
+    if (folder->lock_fd < 0 && folder->was_created)
+        rmdir(path);
+    SP_TRY(locked);
     SP_TRY(make_empty_folder(folder->staging, err));
     return make_empty_folder(folder->retired, err);
 }

@@ -10,6 +10,7 @@
 #include <xlsxwriter.h>
 
 enum { FILTER_BUTTON_WIDTH = 5, MAX_COLUMN_WIDTH = 60 };
+enum { LIBRARY_BYTES = 4 << 20 };
 enum { HEADER_COLOUR = 0xDDE6F0, GRID_COLOUR = 0xE3E3E3, CHART_SCALE = 2, TITLE_POINTS = 13 };
 
 struct sp_workbook {
@@ -20,6 +21,7 @@ struct sp_workbook {
     lxw_format *header, *plain, *truth, *number[SP_MAX_DECIMALS + 1];
     lxw_error failure;
     lxw_worksheet *table; /* NULL once it is finished */
+    size_t n_cells;
     lxw_row_t row;
     lxw_col_t column, n_columns;
     uint8_t widths[2 * SP_MAX_CSV_COLUMNS];
@@ -36,6 +38,12 @@ static void *made(sp_workbook *book, void *object)
 {
     check(book, object ? LXW_NO_ERROR : LXW_ERROR_MEMORY_MALLOC_FAILED);
     return object;
+}
+
+static void count_cell(sp_workbook *book, lxw_error result)
+{
+    check(book, result);
+    book->n_cells++;
 }
 
 static void set_up(sp_workbook *book)
@@ -57,9 +65,21 @@ static void set_up(sp_workbook *book)
     format_set_num_format(book->truth, "\"TRUE\";\"TRUE\";\"FALSE\"");
 }
 
+/* libxlsxwriter crashes or drops parts when an allocation fails. Row by row it needs little, and it is not
+ * started without that. */
+static bool has_room_for_library(void)
+{
+    void *room = sp_alloc(LIBRARY_BYTES, 1);
+    const bool has_room = room != NULL;
+    sp_free(room);
+    return has_room;
+}
+
 sp_status sp_workbook_begin(const char *name, sp_workbook **book, sp_error *err)
 {
     *book = NULL;
+    if (!has_room_for_library())
+        return SP_OUT_OF_MEMORY(err);
     const int fd = memfd_create("workbook", MFD_CLOEXEC);
     if (fd < 0)
         return sp_system_error(err, name, "write", errno);
@@ -121,8 +141,8 @@ static void end_cell(sp_workbook *book, size_t length)
 void sp_workbook_put_text(sp_workbook *book, const char *text)
 {
     if (!book->failure && *text)
-        check(book, worksheet_write_string(book->table, book->row, book->column, text,
-                                           book->row == 0 ? book->header : book->plain));
+        count_cell(book, worksheet_write_string(book->table, book->row, book->column, text,
+                                                book->row == 0 ? book->header : book->plain));
     end_cell(book, strlen(text));
 }
 
@@ -144,15 +164,15 @@ void sp_workbook_put_number(sp_workbook *book, double value, int decimals)
 {
     char text[SP_NUMBER_SIZE];
     if (!book->failure && isfinite(value))
-        check(book, worksheet_write_number(book->table, book->row, book->column, value,
-                                           number_format(book, decimals)));
+        count_cell(book, worksheet_write_number(book->table, book->row, book->column, value,
+                                                number_format(book, decimals)));
     end_cell(book, isfinite(value) ? sp_format_fixed(text, value, decimals > 0 ? decimals : 0) : 0);
 }
 
 void sp_workbook_put_truth(sp_workbook *book, bool value)
 {
     if (!book->failure)
-        check(book, worksheet_write_boolean(book->table, book->row, book->column, value, book->truth));
+        count_cell(book, worksheet_write_boolean(book->table, book->row, book->column, value, book->truth));
     end_cell(book, strlen("FALSE"));
 }
 
@@ -216,7 +236,7 @@ static sp_status copy_bytes(const sp_workbook *book, sp_sink *sink, sp_error *er
 {
     sp_content content;
     SP_TRY(sp_read_bytes(book->path, SP_MAX_CSV_BYTES, NULL, &content, err));
-    const sp_status status = sp_check_workbook(content.data, content.length, book->name, err);
+    const sp_status status = sp_check_workbook(content.data, content.length, book->n_cells, book->name, err);
     if (status == SP_OK)
         sp_write(sink, content.data, content.length);
     sp_free(content.data);

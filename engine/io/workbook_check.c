@@ -16,7 +16,8 @@ enum { CHUNK_BYTES = 1 << 14 };
 /* The library escapes every '<' and '>' that is not part of a tag. */
 typedef struct {
     long long n_opened, n_closed;
-    unsigned char last;
+    size_t n_cells;
+    unsigned char last, before_last;
 } element_count;
 
 static void count_elements(element_count *count, const unsigned char *text, size_t length)
@@ -25,6 +26,8 @@ static void count_elements(element_count *count, const unsigned char *text, size
         const unsigned char last = count->last, byte = text[i];
         count->n_opened += last == '<' && byte != '/' && byte != '?';
         count->n_closed += (last == '<' && byte == '/') || (last == '/' && byte == '>');
+        count->n_cells += count->before_last == '<' && last == 'c' && byte == ' ';
+        count->before_last = last;
         if (byte != '\n')
             count->last = byte;
     }
@@ -36,7 +39,7 @@ static size_t short_at(const unsigned char *bytes)
 }
 
 /* Steps over the part at the stream's input. Returns Z_OK for a whole one. */
-static int check_part(z_stream *stream)
+static int check_part(z_stream *stream, size_t *n_cells)
 {
     const unsigned char *header = stream->next_in;
     const size_t skipped =
@@ -54,6 +57,7 @@ static int check_part(z_stream *stream)
         result = inflate(stream, Z_NO_FLUSH);
         count_elements(&count, text, sizeof text - stream->avail_out);
     }
+    *n_cells += count.n_cells;
     if (result != Z_STREAM_END)
         return result;
     return count.n_opened > 0 && count.n_opened == count.n_closed && count.last == '>' ? Z_OK : Z_DATA_ERROR;
@@ -64,13 +68,14 @@ static bool is_at(const z_stream *stream, const char *signature)
     return stream->avail_in >= HEADER_BYTES && memcmp(stream->next_in, signature, SIGNATURE_BYTES) == 0;
 }
 
-sp_status sp_check_workbook(const char *bytes, size_t length, const char *name, sp_error *err)
+sp_status sp_check_workbook(const char *bytes, size_t length, size_t n_cells, const char *name, sp_error *err)
 {
     z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = length <= UINT_MAX ? (uInt)length : 0};
     int result = inflateInit2(&stream, -MAX_WBITS); /* negative for deflate without a wrapper */
+    size_t n_found = 0;
     while (result == Z_OK && is_at(&stream, PART_SIGNATURE))
-        result = check_part(&stream);
-    const bool is_whole = result == Z_OK && is_at(&stream, DIRECTORY_SIGNATURE) &&
+        result = check_part(&stream, &n_found);
+    const bool is_whole = result == Z_OK && n_found == n_cells && is_at(&stream, DIRECTORY_SIGNATURE) &&
                           memcmp(bytes + length - END_BYTES, END_SIGNATURE, SIGNATURE_BYTES) == 0;
     inflateEnd(&stream);
     if (result == Z_MEM_ERROR)

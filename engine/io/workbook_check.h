@@ -5,8 +5,10 @@
 
 #include "model/base/error.h"
 
-/* Fails unless the bytes are a zip file in which every part closes each XML element that it opens. `name`
- * starts the message. */
-sp_status sp_check_workbook(const char *bytes, size_t length, const char *name, sp_error *err);
+/* Fails unless the bytes are a zip file in which every part closes each XML element that it opens, and the
+ * sheets have n_cells cells: a cut between two rows leaves the elements balanced. `name` starts the message.
+ */
+sp_status sp_check_workbook(const char *bytes, size_t length, size_t n_cells, const char *name,
+                            sp_error *err);
 
 #endif

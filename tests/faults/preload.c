@@ -4,6 +4,7 @@
  *   FAULT_IN        heap or files: what is counted
  *   FAULT_AT        N, from 1; 0 only counts
  *   FAULT_LASTS     if set, every later allocation or write fails too
+ *   FAULT_OWN       if set, only the program's own allocations count, not those of libraries
  *   FAULT_SIGNAL    a signal to send in place of the failure
  *   FAULT_NETWORK   if set, O_TMPFILE and flock are unsupported, as on NFS or Lustre
  *
@@ -31,6 +32,8 @@
     __attribute__((visibility("default"))) type fault_##name parameters __asm__(#name);                      \
     type fault_##name parameters
 
+#define CALLER __builtin_return_address(0)
+
 void *libc_malloc(size_t bytes) __asm__("__libc_malloc");
 void *libc_calloc(size_t count, size_t bytes) __asm__("__libc_calloc");
 void *libc_realloc(void *block, size_t bytes) __asm__("__libc_realloc");
@@ -43,33 +46,50 @@ enum { MOST_RANGES = 32, MOST_BLOCKS = 1 << 16, SIGNAL_ARRIVES_US = 2000 };
 static counted target;
 static long fault_at;
 static int signal_number;
-static bool lasts, is_network;
+static bool lasts, is_network, spares_libraries;
 static atomic_long n_counted;
 
+typedef struct {
+    uintptr_t first[MOST_RANGES], end[MOST_RANGES];
+    int count;
+} code;
+
 /* The C library and the OpenMP runtime keep caches until exit, so their own blocks are not leaks. */
-static struct {
-    uintptr_t first, end;
-} runtimes[MOST_RANGES];
-static int n_runtimes;
+static code runtimes, program;
 
 static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *blocks[MOST_BLOCKS];
 static size_t n_blocks;
 
-static int note_runtime(struct dl_phdr_info *library, size_t size, void *unused)
+static void add_code(code *to, const struct dl_phdr_info *object)
+{
+    for (int i = 0; i < object->dlpi_phnum && to->count < MOST_RANGES; i++) {
+        if (object->dlpi_phdr[i].p_flags & PF_X) {
+            to->first[to->count] = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+            to->end[to->count] = to->first[to->count] + object->dlpi_phdr[i].p_memsz;
+            to->count++;
+        }
+    }
+}
+
+static bool is_in(const code *ranges, const void *caller)
+{
+    for (int i = 0; i < ranges->count; i++)
+        if ((uintptr_t)caller >= ranges->first[i] && (uintptr_t)caller < ranges->end[i])
+            return true;
+    return false;
+}
+
+static int note_object(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size;
     (void)unused;
     static const char *const names[] = {"/libc.so", "/ld-", "/libgomp", "/libomp"};
-    for (size_t name = 0; name < sizeof names / sizeof *names; name++) {
-        for (int i = 0; strstr(library->dlpi_name, names[name]) && i < library->dlpi_phnum; i++) {
-            if ((library->dlpi_phdr[i].p_flags & PF_X) && n_runtimes < MOST_RANGES) {
-                runtimes[n_runtimes].first = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
-                runtimes[n_runtimes].end = runtimes[n_runtimes].first + library->dlpi_phdr[i].p_memsz;
-                n_runtimes++;
-            }
-        }
-    }
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strstr(object->dlpi_name, names[i]))
+            add_code(&runtimes, object);
+    if (program.count == 0) /* it comes first */
+        add_code(&program, object);
     return 0;
 }
 
@@ -81,11 +101,12 @@ static long number_in(const char *variable)
 
 __attribute__((constructor)) static void start(void)
 {
-    dl_iterate_phdr(note_runtime, NULL);
+    dl_iterate_phdr(note_object, NULL);
     fault_at = number_in("FAULT_AT");
     signal_number = (int)number_in("FAULT_SIGNAL");
     lasts = getenv("FAULT_LASTS");
     is_network = getenv("FAULT_NETWORK");
+    spares_libraries = getenv("FAULT_OWN");
     const char *in = getenv("FAULT_IN");
     target = in && strcmp(in, "heap") == 0 ? HEAP : FILES;
 }
@@ -114,11 +135,15 @@ static bool fails(counted kind, int error_number)
     return true;
 }
 
+static bool lacks_memory(const void *caller)
+{
+    return (!spares_libraries || is_in(&program, caller)) && fails(HEAP, ENOMEM);
+}
+
 static void *remember(void *block, const void *caller)
 {
-    for (int i = 0; i < n_runtimes; i++)
-        if ((uintptr_t)caller >= runtimes[i].first && (uintptr_t)caller < runtimes[i].end)
-            return block;
+    if (is_in(&runtimes, caller))
+        return block;
     pthread_mutex_lock(&blocks_lock);
     if (n_blocks == MOST_BLOCKS)
         abort();
@@ -142,26 +167,25 @@ static void forget(const void *block)
 
 REPLACE(void *, malloc, (size_t bytes))
 {
-    return fails(HEAP, ENOMEM) ? NULL : remember(libc_malloc(bytes), __builtin_return_address(0));
+    return lacks_memory(CALLER) ? NULL : remember(libc_malloc(bytes), CALLER);
 }
 
 REPLACE(void *, calloc, (size_t count, size_t bytes))
 {
-    return fails(HEAP, ENOMEM) ? NULL : remember(libc_calloc(count, bytes), __builtin_return_address(0));
+    return lacks_memory(CALLER) ? NULL : remember(libc_calloc(count, bytes), CALLER);
 }
 
 REPLACE(void *, memalign, (size_t alignment, size_t bytes))
 {
-    return fails(HEAP, ENOMEM) ? NULL
-                               : remember(libc_memalign(alignment, bytes), __builtin_return_address(0));
+    return lacks_memory(CALLER) ? NULL : remember(libc_memalign(alignment, bytes), CALLER);
 }
 
 REPLACE(void *, realloc, (void *block, size_t bytes))
 {
-    if (fails(HEAP, ENOMEM))
+    if (lacks_memory(CALLER))
         return NULL;
     forget(block);
-    return remember(libc_realloc(block, bytes), __builtin_return_address(0));
+    return remember(libc_realloc(block, bytes), CALLER);
 }
 
 REPLACE(void, free, (void *block))
