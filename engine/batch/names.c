@@ -27,7 +27,7 @@ static void append_tag(char *text, size_t size, uint64_t hash)
 static const char *canonical_cell(namer *n, size_t row, sp_setting_id id, char out[SP_VALUE_TEXT_SIZE])
 {
     const char *cell = sp_csv_cell(n->table->csv, row, n->table->column_of[id]);
-    const sp_notation notation = sp_csv_decimal_comma(n->table->csv) ? SP_CELL_DECIMAL_COMMA : SP_CELL;
+    const sp_notation notation = sp_csv_notation(n->table->csv);
     sp_error unreadable;
     if (!*cell || sp_inputs_set_in(&n->scratch, id, cell, notation, SP_FROM_ROW, &unreadable) != SP_OK)
         return cell;

@@ -40,7 +40,7 @@ static sp_status read_measurement(const sp_csv *csv, size_t row, const char *nam
     *number = 0;
     if (!*cell)
         return SP_OK;
-    const sp_notation notation = sp_csv_decimal_comma(csv) ? SP_CELL_DECIMAL_COMMA : SP_CELL;
+    const sp_notation notation = sp_csv_notation(csv);
     if (sp_number_parse(cell, notation, SP_PLAIN_NUMBER, number, err) != SP_OK) {
         sp_error_prefix(err, "%s", name);
         return SP_BAD_INPUT;

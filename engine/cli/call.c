@@ -89,8 +89,8 @@ static sp_status take_stored_row(sp_call *call, const sp_stored *stored, const c
     size_t row;
     SP_TRY(sp_stored_find(stored, which, &row, err));
     if (!sp_stored_is_this_programs(stored))
-        sp_note(&call->notes, SP_WARNING, "%s was written by shardplan %s; this version's figures may differ",
-                sp_csv_path(stored->table), stored->record.program_version);
+        sp_note(&call->notes, SP_WARNING, SP_OTHER_VERSION_NOTE, sp_csv_path(stored->table),
+                stored->record.program_version);
     *in = stored->record.inputs;
     return pin_plan(call, &stored->record.sweep.rows[row].plan, in, err);
 }

@@ -151,7 +151,7 @@ static sp_status check_cluster_format(cJSON *root, sp_error *err)
     return sp_json_check_format(root, SP_CLUSTER_FORMAT, SP_CLUSTER_FORMAT_VERSION, err);
 }
 
-static sp_status apply_cluster_file(cJSON *root, sp_inputs *in, sp_notes *notes, sp_error *err)
+sp_status sp_cluster_file_apply(cJSON *root, sp_inputs *in, sp_notes *notes, sp_error *err)
 {
     SP_TRY(check_cluster_format(root, err));
     sp_inputs figures;
@@ -184,7 +184,7 @@ sp_status sp_cluster_apply(const char *name, const sp_read_options *options, sp_
     SP_TRY(sp_path_join(path, "", name, err));
     cJSON *root = NULL;
     SP_TRY(sp_json_load(path, options, &root, err));
-    const sp_status status = apply_cluster_file(root, in, notes, err);
+    const sp_status status = sp_cluster_file_apply(root, in, notes, err);
     cJSON_Delete(root);
     if (status != SP_OK)
         sp_error_prefix(err, "%s", path);

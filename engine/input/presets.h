@@ -28,6 +28,9 @@ sp_status sp_model_apply(const char *name, const sp_read_options *options, sp_in
 sp_status sp_cluster_apply(const char *name, const sp_read_options *options, sp_inputs *in, sp_notes *notes,
                            sp_error *err);
 
+/* The same for a parsed cluster file. The caller adds the path to a message. */
+sp_status sp_cluster_file_apply(cJSON *root, sp_inputs *in, sp_notes *notes, sp_error *err);
+
 /* Call once every source is in. Takes the figures that the user stated out of the cluster's `assumed`. */
 sp_status sp_cluster_settle_assumed(sp_inputs *in, sp_error *err);
 

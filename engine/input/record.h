@@ -12,6 +12,7 @@
 
 #define SP_RECORD_FORMAT "shardplan-run"
 #define SP_RECORD_EXTENSION ".run.json" /* in place of the CSV's; see sp_path_with_extension */
+#define SP_OTHER_VERSION_NOTE "%s was written by shardplan %s; this version's figures may differ"
 
 enum { SP_RECORD_FORMAT_VERSION = 1, SP_RECORD_VERSION_SIZE = 64 };
 

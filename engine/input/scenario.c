@@ -7,6 +7,7 @@
 #include "engine/input/setting_keys.h"
 #include "engine/input/simulator_file.h"
 #include "engine/io/json_read.h"
+#include "engine/io/version.h"
 
 #include <string.h>
 
@@ -129,6 +130,9 @@ static sp_status read_record(const cJSON *root, const sp_scenario_source *source
     for (int i = 0; i < earlier.count && !changes_figures(source->flags); i++)
         if (earlier.items[i].kind == SP_ASSUMPTION)
             sp_note(notes_of(options), SP_ASSUMPTION, "%s", earlier.items[i].text);
+    const char *version = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(root, "program_version"));
+    if (version && strcmp(version, sp_program_version()) != 0)
+        sp_note(notes_of(options), SP_WARNING, SP_OTHER_VERSION_NOTE, source->path, version);
 
     struct stat file;
     if (options && options->files && stat(source->path, &file) == 0 && S_ISREG(file.st_mode) &&
@@ -139,12 +143,22 @@ static sp_status read_record(const cJSON *root, const sp_scenario_source *source
 
 /* What a scenario's file gave besides settings. */
 typedef struct {
-    bool is_record;
+    bool is_record, has_cluster_figures;
     sp_plan baseline; /* of 0 cards when there is none */
 } file_facts;
 
-static sp_status read_json(const cJSON *root, const sp_scenario_source *source,
-                           const sp_read_options *options, sp_inputs *in, file_facts *facts, sp_error *err)
+/* Its figures are taken now, since a pipe cannot be read again. A flag may name another cluster instead. */
+static sp_status read_cluster(cJSON *root, const sp_scenario_source *source, sp_notes *notes, sp_inputs *in,
+                              file_facts *facts, sp_error *err)
+{
+    facts->has_cluster_figures = !source->flags || !sp_inputs_has(source->flags, SP_SET_CLUSTER);
+    if (facts->has_cluster_figures)
+        SP_TRY(sp_cluster_file_apply(root, in, notes, err));
+    return sp_inputs_set(in, SP_SET_CLUSTER, source->path, SP_FROM_FILE, err);
+}
+
+static sp_status read_json(cJSON *root, const sp_scenario_source *source, const sp_read_options *options,
+                           sp_inputs *in, file_facts *facts, sp_error *err)
 {
     if (!cJSON_IsObject(root))
         return SP_REFUSE(err, "a scenario must be a JSON object, got %s", sp_json_kind(root));
@@ -154,7 +168,7 @@ static sp_status read_json(const cJSON *root, const sp_scenario_source *source,
     if (facts->is_record)
         return read_record(root, source, options, in, err);
     if (sp_json_has_format(root, SP_CLUSTER_FORMAT))
-        return sp_inputs_set(in, SP_SET_CLUSTER, source->path, SP_FROM_FILE, err);
+        return read_cluster(root, source, notes_of(options), in, facts, err);
     if (sp_is_hf_config(root) && !sp_path_is_file(source->path)) /* a pipe cannot be read again */
         return sp_hf_config_apply(root, in, notes_of(options), err);
     if (sp_is_hf_config(root))
@@ -223,5 +237,8 @@ sp_status sp_scenario_load(const sp_scenario_source *source, const sp_read_optio
     SP_TRY(put_flags_over(in, source->flags, notes_of(options), err));
     if (facts.baseline.frame.cards > 0)
         SP_TRY(set_baseline(in, facts.baseline, err));
-    return sp_scenario_complete(in, options, err);
+    if (!facts.has_cluster_figures)
+        return sp_scenario_complete(in, options, err);
+    SP_TRY(apply_model(in, options, err));
+    return settle_cluster(in, notes_of(options), err);
 }

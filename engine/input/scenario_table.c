@@ -54,7 +54,7 @@ void sp_scenario_table_free(sp_scenario_table *table)
 static sp_status read_row(const sp_scenario_table *table, size_t row, const sp_inputs *flags,
                           const sp_read_options *options, sp_inputs *in, sp_error *err)
 {
-    const sp_notation notation = sp_csv_decimal_comma(table->csv) ? SP_CELL_DECIMAL_COMMA : SP_CELL;
+    const sp_notation notation = sp_csv_notation(table->csv);
     sp_inputs cells = {0};
     for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
         const char *cell = sp_csv_cell(table->csv, row, table->column_of[id]);

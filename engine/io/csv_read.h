@@ -5,6 +5,7 @@
 #define SP_ENGINE_IO_CSV_READ_H
 
 #include "engine/io/read.h"
+#include "model/schema/number.h"
 
 enum { SP_MAX_CSV_ROWS = 20000000, SP_MAX_CSV_COLUMNS = 2048 };
 
@@ -52,6 +53,11 @@ sp_status sp_csv_check_row(const sp_csv *table, size_t row, sp_error *err);
 /* Whether "70,5" is a number here: with semicolons it is and with tabs it is not, unless the cells show
  * otherwise. */
 bool sp_csv_decimal_comma(const sp_csv *table);
+
+static inline sp_notation sp_csv_notation(const sp_csv *table)
+{
+    return sp_csv_decimal_comma(table) ? SP_CELL_DECIMAL_COMMA : SP_CELL;
+}
 
 /* As sp_content.hash. */
 uint64_t sp_csv_hash(const sp_csv *table);

@@ -44,6 +44,11 @@ static sp_status read_row(const sp_stored *stored, size_t row, sp_row *own, sp_e
     SP_TRY(sp_plan_parse(job, sp_csv_cell(stored->table, row, stored->column_at[SP_COL_PLAN_ID]), &own->plan,
                          err));
     const sp_verdict verdict = sp_check_plan(job, job->framework, &own->plan);
+    if (verdict != SP_VALID && stored->is_verbatim)
+        return SP_REFUSE(
+            err,
+            "shardplan %s allowed this plan, and this version does not: %s; sweep again from the run record",
+            stored->record.program_version, sp_verdict_text(verdict));
     if (verdict != SP_VALID)
         return SP_REFUSE(err, "the plan is not valid in the scenario of the run record beside the file: %s",
                          sp_verdict_text(verdict));
@@ -78,10 +83,13 @@ static sp_status sweep_for_rows(sp_stored *stored, sp_error *err)
         result->sweep.rows = NULL;
     }
     sp_result_free(result);
-    if (!same_count)
-        return SP_REFUSE(err, "%s: has no plan_id column, and its run record now gives other rows",
-                         path_of(stored));
-    return sp_check_rows_agree(stored, err);
+    const sp_status status = same_count ? sp_check_rows_agree(stored, err) : SP_BAD_INPUT;
+    if (status != SP_BAD_INPUT)
+        return status;
+    return SP_REFUSE(err,
+                     "%s: has no plan_id column, and its run record now gives other rows than it did in "
+                     "shardplan %s; sweep again from the record",
+                     path_of(stored), stored->record.program_version);
 }
 
 /* For a file that has plan_id and lacks pareto_rank. */
@@ -94,6 +102,15 @@ static sp_status compute_ranks(sp_stored *stored, sp_error *err)
         sweep->rows[row].rank = ranks[row];
     sp_free(ranks);
     return SP_OK;
+}
+
+/* Columns without decimals describe the plan, and are alike on any cluster. */
+static bool has_figures(const sp_stored *stored)
+{
+    for (sp_column_id column = 0; column < SP_N_COLUMNS; column++)
+        if (stored->column_at[column] >= 0 && sp_columns[column].decimals > 0)
+            return true;
+    return false;
 }
 
 static sp_status check_saved_again(const sp_stored *stored, sp_notes *notes, sp_error *err)
@@ -115,6 +132,10 @@ static sp_status check_saved_again(const sp_stored *stored, sp_notes *notes, sp_
                 "%s has %zu rows and its run record counts %zu: rows were deleted, or the record is another "
                 "run's",
                 path_of(stored), n_rows, n_written);
+    else if (!has_figures(stored))
+        sp_note(notes, SP_WARNING,
+                "%s is not the file that its run record describes, and has no figures to check against it",
+                path_of(stored));
     else
         sp_note(notes, SP_ASSUMPTION,
                 "%s was saved again; its figures agree with its run record, and rows count in their present "

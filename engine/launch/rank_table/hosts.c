@@ -1,7 +1,19 @@
 #include "engine/launch/rank_table/hosts.h"
 
+#include "engine/input/setting_keys.h"
 #include "engine/io/csv_read.h"
 #include "engine/launch/rank_table/rules.h"
+#include "model/schema/spelling.h"
+
+static bool is_known_column(const char *name)
+{
+    for (sp_device_field field = 0; field < SP_DEVICE_FIELDS; field++)
+        if (sp_same_name(name, sp_device_field_name(field)))
+            return true;
+    return sp_is_carried_name(name);
+}
+
+static const sp_csv_layout layout = {.is_known_column = is_known_column};
 
 static sp_status refuse_column(const sp_csv *csv, const char *name, const char *cause, sp_error *err)
 {
@@ -16,22 +28,33 @@ static sp_status find_columns(const sp_csv *csv, int columns[SP_DEVICE_FIELDS], 
 {
     for (sp_device_field field = 0; field < SP_DEVICE_FIELDS; field++)
         columns[field] = sp_csv_find_column(csv, sp_device_field_name(field));
-    for (int column = 0; column < sp_csv_columns(csv); column++) {
-        bool is_known = column == sp_csv_find_column(csv, "note");
-        for (sp_device_field field = 0; field < SP_DEVICE_FIELDS; field++)
-            is_known |= columns[field] == column;
-        if (!is_known)
+    for (int column = 0; column < sp_csv_columns(csv); column++)
+        if (!is_known_column(sp_csv_column_name(csv, column)))
             return refuse_column(csv, sp_csv_column_name(csv, column), "unknown column", err);
-    }
     return SP_OK;
+}
+
+/* A whole number in plain digits. Any other cell stays as it is, for sp_rank_table_add to refuse. */
+static const char *plain_number(const sp_csv *csv, const char *cell, char out[SP_NUMBER_SIZE])
+{
+    double number;
+    sp_error unused;
+    if (sp_number_parse(cell, sp_csv_notation(csv), SP_WHOLE_NUMBER, &number, &unused) != SP_OK ||
+        number != floor(number))
+        return cell;
+    sp_format_fixed(out, number, 0);
+    return out;
 }
 
 static sp_status read_row(const sp_csv *csv, const int columns[SP_DEVICE_FIELDS], size_t row,
                           sp_rank_table *table, sp_error *err)
 {
     const char *text[SP_DEVICE_FIELDS];
+    char numbers[SP_DEVICE_FIELDS][SP_NUMBER_SIZE];
     for (sp_device_field field = 0; field < SP_DEVICE_FIELDS; field++) {
         text[field] = sp_csv_cell(csv, row, columns[field]);
+        if (*text[field] && sp_device_field_is_number(field))
+            text[field] = plain_number(csv, text[field], numbers[field]);
         table->is_v12 |= *text[field] && sp_device_field_needs_v12(field);
     }
     char rank[SP_NUMBER_SIZE];
@@ -74,7 +97,7 @@ sp_status sp_hosts_load(const char *path, const sp_read_options *options, sp_ran
 {
     sp_csv *csv;
     *table = (sp_rank_table){0};
-    SP_TRY(sp_csv_load(path, options, NULL, &csv, err));
+    SP_TRY(sp_csv_load(path, options, &layout, &csv, err));
     return from_csv(csv, table, err);
 }
 
@@ -82,6 +105,6 @@ sp_status sp_hosts_parse(const char *text, const char *name, sp_rank_table *tabl
 {
     sp_csv *csv;
     *table = (sp_rank_table){0};
-    SP_TRY(sp_csv_parse(text, name, NULL, &csv, err));
+    SP_TRY(sp_csv_parse(text, name, &layout, &csv, err));
     return from_csv(csv, table, err);
 }

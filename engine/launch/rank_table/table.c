@@ -40,6 +40,11 @@ bool sp_device_field_needs_v12(sp_device_field field)
     return fields[field].needs_v12;
 }
 
+bool sp_device_field_is_number(sp_device_field field)
+{
+    return fields[field].form == NUMBER || fields[field].form == PORT;
+}
+
 /* Each value gets one spelling, so that equal values are equal texts. A spreadsheet's "3.0" is 3. */
 static sp_status spell_number(const char *text, long long lowest, long long highest, char *out, size_t size,
                               sp_error *err)

@@ -42,6 +42,7 @@ typedef struct {
 
 const char *sp_device_field_name(sp_device_field field);
 bool sp_device_field_needs_v12(sp_device_field field);
+bool sp_device_field_is_number(sp_device_field field);
 
 /* Checks the form of each text and copies it; NULL or "" is a field not given. */
 sp_status sp_rank_table_add(sp_rank_table *table, const char *const text[SP_DEVICE_FIELDS], sp_error *err);
