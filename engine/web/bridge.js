@@ -45,17 +45,22 @@ async function openModule(base64) {
     return node;
   }
 
-  // JSON.parse keeps only the last of two equal keys, and the module must see both to refuse them. So each key
-  // gets a serial number, which addValue takes off.
+  // JSON.parse keeps only the last of two equal keys, and the module must see both to refuse them. So each
+  // key gets a serial number, which addValue takes off. It also refuses 01 and 1., which cJSON reads.
   function parseJson(pointer) {
+    const tokens = /"(?:[^"\\]|\\.)*"(\s*:)?|\d[\d.eE+-]*/g;
     let serial = 0;
-    const number = (token, colon) => (colon ? `"${serial++}:${token.slice(1)}` : token);
-    return addValue(0, "", JSON.parse(textAt(pointer).replace(/"(?:[^"\\]|\\.)*"(\s*:)?/g, number)));
+    const mend = (token, colon) => {
+      if (colon) return `"${serial++}:${token.slice(1)}`;
+      return token.startsWith('"') ? token : token.replace(/^0+(?=\d)|\.(?!\d)/g, "");
+    };
+    return addValue(0, "", JSON.parse(textAt(pointer).replace(tokens, mend)));
   }
 
   function decode(charset, bytes, length, out, size) {
     try {
-      const text = new TextDecoder(textAt(charset), {fatal: true}).decode(memory().subarray(bytes, bytes + length));
+      const strict = new TextDecoder(textAt(charset), {fatal: true});
+      const text = strict.decode(memory().subarray(bytes, bytes + length));
       return encoder.encodeInto(text, memory().subarray(out, out + size)).written;
     } catch {
       return -1;

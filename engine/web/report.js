@@ -12,8 +12,9 @@
     const body = heading.closest("table").tBodies[0];
     const isNumeric = heading.classList.contains("n");
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-    const compare = (a, b) =>
-      isNumeric ? isNaN(a) - isNaN(b) || sign * (a - b) || 0 : sign * a.localeCompare(b, undefined, {numeric: true});
+    const compare = isNumeric
+      ? (a, b) => isNaN(a) - isNaN(b) || sign * (a - b) || 0
+      : (a, b) => sign * a.localeCompare(b, undefined, {numeric: true});
     const keyed = [...body.rows].map(row => [keyOf(row.cells[heading.cellIndex], isNumeric), row]);
     keyed.sort(([a], [b]) => compare(a, b));
     for (const [, row] of keyed) body.append(row);

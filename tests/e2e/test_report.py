@@ -105,8 +105,8 @@ def test_sensitivity_is_what_another_sweep_finds(shardplan, report):
     shardplan("sweep", "-o", "r.csv", **job)
     gains = figures(report("r.csv").one(".job .sensitivity"))
     base = float(recommended(shardplan.sweep(**job))["tokens_per_s"])
-    raised = {"HBM": "hbm_gib", "Node bandwidth": "node_gib_per_s", "Supernode bandwidth": "supernode_gib_per_s",
-              "Inter bandwidth": "inter_gib_per_s", "Host link": "host_gib_per_s"}
+    raised = {"HBM": "hbm_gib", "Node bandwidth": "node_gib_per_s", "Inter bandwidth": "inter_gib_per_s",
+              "Supernode bandwidth": "supernode_gib_per_s", "Host link": "host_gib_per_s"}
     assert set(gains) == set(raised) and gains["HBM"] > 1 and gains["Host link"] > 1
     for label, setting in raised.items():
         best = recommended(shardplan.sweep(**dict(job, **{setting: 1.5 * job[setting]})))
@@ -132,18 +132,22 @@ def test_a_result_without_a_fit_says_what_would_do(shardplan, report):
 
 
 def test_a_batch_shows_every_job_and_what_changed(shardplan, report, tmp_path):
-    run_batch(shardplan, tmp_path, "old", ["same,llama-3-8b,16,,", "slow,llama-3.1-70b,64,,", "full,llama-3-8b,8,,",
-                                           "bad,llama-3-8b,8,,", "gone,llama-3-8b,8,,"], status=0)
-    run_batch(shardplan, tmp_path, "new", ["same,llama-3-8b,16,,", "slow,llama-3.1-70b,64,,2", "full,llama-3-8b,8,2,",
-                                           "bad,no-such-model,8,,", "added,llama-3-8b,8,,"], status=2)
+    run_batch(shardplan, tmp_path, "old", ["same,llama-3-8b,16,,", "slow,llama-3.1-70b,64,,",
+                                           "full,llama-3-8b,8,,", "bad,llama-3-8b,8,,",
+                                           "gone,llama-3-8b,8,,"], status=0)
+    run_batch(shardplan, tmp_path, "new", ["same,llama-3-8b,16,,", "slow,llama-3.1-70b,64,,2",
+                                           "full,llama-3-8b,8,2,", "bad,no-such-model,8,,",
+                                           "added,llama-3-8b,8,,"], status=2)
     root = report("new", "--previous", "old")
     rows = {row[0]: row[1:] for row in root.one("#overview tbody").rows()}
     assert {name: row[1] for name, row in rows.items()} == dict(
         same="Fits", slow="Fits", full="Nothing fits", bad="Failed", added="Fits", gone="gone")
-    assert [rows[name][0] for name in ("same", "full", "bad", "added")] == ["same", "no longer fits", "now fails", "new"]
+    assert [rows[name][0] for name in ("same", "full", "bad", "added")] == [
+        "same", "no longer fits", "now fails", "new"]
     assert "no-such-model" in rows["bad"][2]
-    old, new = (float(shardplan.sweep(model="llama-3.1-70b", cards=64, cluster="h100", seq_len=4096, **link)[0]
-                      ["tokens_per_s"]) for link in ({}, dict(inter_gib_per_s=2)))
+    slow = dict(model="llama-3.1-70b", cards=64, cluster="h100", seq_len=4096)
+    old, new = (float(shardplan.sweep(**job)[0]["tokens_per_s"])
+                for job in (slow, dict(slow, inter_gib_per_s=2)))
     assert number(rows["slow"][0]) == pytest.approx(100 * (new / old - 1), abs=0.051)
     assert [b.text for b in root.all("#overview .tiles b")] == ["5", "3", "1", "1", "3"]
     assert "inter_gib_per_s" in root.one("#job-2 .change").text
@@ -167,7 +171,8 @@ def test_nothing_is_fetched(shardplan, report, tmp_path):
     for element in report("r.csv").walk():
         assert "src" not in element.attributes
         assert element.attributes.get("href", "#").startswith(("#", "data:"))
-    assert not re.search(r"https?:|url\(|@import|fetch\(", (tmp_path / "out.html").read_text(encoding="utf-8"))
+    source = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert not re.search(r"https?:|url\(|@import|fetch\(", source)
 
 
 def test_chinese_labels(shardplan, report):
@@ -184,6 +189,23 @@ def test_twenty_jobs_stay_under_3_mb(shardplan, report, tmp_path):
     assert len(read_csv(tmp_path / "r.csv")) > 1000
     assert len(report(*["r.csv"] * 20, "--quick").all(".job")) == 20
     assert (tmp_path / "out.html").stat().st_size < 3e6
+
+
+@pytest.mark.parametrize("settings", [
+    dict(model="llama-3.2-1b", cluster="h100", seq_len=128, cards=1),
+    dict(QWEN, hbm_gib=1e9, host_gib_per_s=0, inter_gib_per_s=1e9),
+    dict(QWEN, max_rows=1, columns="peak_gib"),
+    dict(QWEN, objectives="min:exposed_comm_s,max:margin_gib", require="mfu_pct>=5", memory_error_pct=100),
+    dict(QWEN, require="mfu_pct>=99"),
+    dict(WORKED, baseline="c2048-fsdp48-ep128", cards="2048,4096"),
+], ids=["one card", "no limits", "one cell", "all tight", "all filtered", "bad baseline"])
+def test_odd_results_give_finite_figures(shardplan, report, tmp_path, settings):
+    shardplan("sweep", "-o", "r.csv", status=(0, 1), **settings)
+    job = report("r.csv", "--previous", "r.csv").one(".job")
+    assert bool(job.all(".scatter")) == bool(read_csv(tmp_path / "r.csv"))
+    assert not re.search(r"\b(nan|inf)\b", job.text, re.IGNORECASE)
+    for point in job.all(".chart circle"):
+        assert 0 <= number(point["cx"]) <= 100 and 0 <= number(point["cy"]) <= 100
 
 
 def test_the_same_bytes_on_any_threads(shardplan):
@@ -237,8 +259,9 @@ def check_formulas(rows, names, prefix=""):
 
 @pytest.mark.parametrize("plan", [
     WORKED_PLAN,
-    dict(fsdp=512, ep=256, efsdp=8, cp=2, cards=4096, micro_batch=2, swap_optimizer=True, swap_activation=True,
-         swap_optimizer_resident_gib=3, swap_activation_resident_gib=1, prefetch_units=2, param_bytes=2),
+    dict(fsdp=512, ep=256, efsdp=8, cp=2, cards=4096, micro_batch=2, swap_optimizer=True,
+         swap_activation=True, swap_optimizer_resident_gib=3, swap_activation_resident_gib=1,
+         prefetch_units=2, param_bytes=2),
     dict(fsdp=8, ep=2048, efsdp=2, cards=4096, recompute_layers=20, workspace_gib=2, allgather_bytes=1),
 ])
 def test_the_formulas_shown_are_those_computed(shardplan, report, plan):
@@ -276,11 +299,12 @@ def imports_of(module):
 
 
 def test_the_module_lacks_only_what_the_page_never_calls(shardplan, tmp_path):
-    """A new name here means that engine/web/module.cmake lacks a source file, or engine/web/json_tree.c a function."""
+    """A new name means that in engine/web, module.cmake lacks a source file or json_tree.c a function."""
     said = shardplan("report", "-o", "out.html").stderr
     root = read_html(tmp_path / "out.html")
     if "no what-if page" in said:
         assert "no what-if page" in root.one("footer").text and not root.all("form")
         pytest.skip("built without the WebAssembly toolchain")
-    names = {name for group, name in imports_of(base64.b64decode(root.one("#whatif-module").text)) if group == "env"}
-    assert names == {"sp_host_parse_json", "sp_host_decode", "sp_files_read_add", "XXH64_reset", "XXH64_update"}
+    imports = imports_of(base64.b64decode(root.one("#whatif-module").text))
+    assert {name for group, name in imports if group == "env"} == {
+        "sp_host_parse_json", "sp_host_decode", "sp_files_read_add", "XXH64_reset", "XXH64_update"}

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from markup import number
+from markup import number, read_html
 from program import ROOT, read_csv
 from sheet_oracle import WORKED, WORKED_PLAN
 
@@ -14,13 +14,16 @@ pytestmark = [pytest.mark.ci_only, pytest.mark.no_sanitizer]
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync"]
 QWEN = dict(model="qwen3-30b-a3b", cluster="h100", seq_len=4096, cards=32, global_batch=256)
-FLAT = dict(attn=0.4, exp="0.05", nExp=64, layers=12, topk=4, act=1.5, seq=4096, hidden=4096, fsdp=64, ep=8, efsdp=8,
-            hbm=64, intraBW=100, intraSize=8, superBW=60, superSize=32, interBW=20, recompute=1)
-NESTED = dict(name="大规模训练 <b>", model=dict(attnB=0.4, expertB=0.05, numExperts=64, layers=12, topk=4, activationGB=1.5,
-                                         seqLen=4096, hiddenSize=4096),
+FLAT = dict(attn=0.4, exp="0.05", nExp=64, layers=12, topk=4, act=1.5, seq=4096, hidden=4096, fsdp=64,
+            ep=8, efsdp=8, hbm=64, intraBW=100, intraSize=8, superBW=60, superSize=32, interBW=20,
+            recompute=1)
+NESTED = dict(name="大规模训练 <b>",
+              model=dict(attnB=0.4, expertB=0.05, numExperts=64, layers=12, topk=4, activationGB=1.5,
+                         seqLen=4096, hiddenSize=4096),
               parallel=dict(fsdp=32, ep=4, efsdp=8, hbmGB=64), options=dict(recompute=True))
 CONFIG = dict(model_type="llama", hidden_size=2048, num_hidden_layers=8, num_attention_heads=16,
-              num_key_value_heads=4, intermediate_size=8192, vocab_size=32000, rope_scaling=None, eps=float("nan"))
+              num_key_value_heads=4, intermediate_size=8192, vocab_size=32000, rope_scaling=None,
+              eps=float("nan"))
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +83,8 @@ class Page:
         return self.one(f"[name={setting}] + .error").text
 
     def pick(self, name, content):
-        (self.folder / name).write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        (self.folder / name).write_bytes(data)
         self.one("#whatif-file").send_keys(str(self.folder / name))
         self.wait_for(lambda: not self.one("#whatif-file").get_property("value"))
 
@@ -134,12 +138,13 @@ def test_an_architecture_with_every_kind_of_parallelism(page):
 def test_every_setting_of_a_plan_has_a_field(page):
     page.shardplan("sweep", "-o", "r.csv", **QWEN)
     page.open(**QWEN)
-    fields = set(page.browser.execute_script("return [...document.querySelectorAll('.field [name]')].map(e => e.name)"))
+    root = read_html(page.folder / "page.html")
+    fields = {control["name"] for control in root.all(".field input") + root.all(".field select")}
     recorded = set(json.loads((page.folder / "r.run.json").read_text())["settings"])
-    assert recorded - fields == {"objectives", "fronts", "include_unfit", "columns", "max_rows", "bom", "semicolons",
-                                 "decimal_comma"}
+    assert recorded - fields == {"objectives", "fronts", "include_unfit", "columns", "max_rows", "bom",
+                                 "semicolons", "decimal_comma"}
     page.one("#whatif-find").send_keys("inter-gib")
-    assert [field.text for field in page.all(".field:not([hidden])") if field.is_displayed()] == ["inter_gib_per_s"]
+    assert [field.text for field in page.all(".field:not([hidden])")] == ["inter_gib_per_s"]
 
 
 def test_errors_stand_by_their_fields(page):
@@ -178,7 +183,7 @@ def test_presets_replace_the_figures_before_them(page):
     dict(NESTED, version=2, memory=dict(microBatch=2, paramBytes=2, quantCacheGB=1), network=dict(rsDtype=4)),
     dict(default=FLAT, presets=[]),
     dict(QWEN, ep=[8], note="a scenario"),
-    b'// as an editor saved it\n{"model": "llama-3-8b", "cards": 8, "seq_len": "4,096",}',
+    b'// as an editor saved it\n{"model": "llama-3-8b", "cards": 08., "seq_len": "4,096",}',
     json.dumps(NESTED, ensure_ascii=False).encode("utf-16"),
     json.dumps(NESTED, ensure_ascii=False).encode("gbk"),
 ], ids=["flat", "version 1", "version 2", "presets", "scenario", "comments", "utf-16", "gbk"])
@@ -190,13 +195,15 @@ def test_import(page, content):
 
 def test_a_presets_file_offers_its_presets(page):
     page.open()
-    page.pick("in.json", dict(default=FLAT, presets=[dict(id="deep", name="<b>深</b>", values=dict(layers=40))]))
+    deep = dict(id="deep", name="<b>深</b>", values=dict(layers=40))
+    page.pick("in.json", dict(default=FLAT, presets=[deep]))
     page.one("#whatif-presets option[value=deep]").click()
     page.agrees_with_eval("in.json", preset="deep")
     assert page.one("#whatif-panel .subject b").text == "<b>深</b>"
 
 
-@pytest.mark.parametrize("content", [b'{"layers": 1, "layers": 2}', b'{"seq_lem": 1}', b"{", b"[]", b"", b"\xff\xfe{\0\0\xd8"])
+@pytest.mark.parametrize("content", [b'{"layers": 1, "layers": 2}', b'{"seq_lem": 1}', b"{", b"[]", b"",
+                                     b"\xff\xfe{\0\0\xd8"])
 def test_a_bad_file_is_refused_as_eval_refuses_it(page, content):
     page.open(**QWEN)
     page.pick("in.json", content)
@@ -234,7 +241,8 @@ def test_a_click_loads_the_plan_with_its_own_job(page):
     page.open("a.csv", "b.csv")
     page.agrees_with_eval(plan="a.csv:1")
     page.set(hbm_gib=500)
-    for selector, result in ("#job-2 .scatter circle.front", "b.csv"), ("#job-1 .plans tr:nth-child(5) a", "a.csv"):
+    marks = {"b.csv": "#job-2 .scatter circle.front", "a.csv": "#job-1 .plans tr:nth-child(5) a"}
+    for result, selector in marks.items():
         mark = page.one(selector)
         mark.click()
         page.agrees_with_eval(plan=f"{result}:{mark.get_attribute('textContent').split()[0]}")
@@ -249,7 +257,8 @@ def test_the_table_sorts_numbers_as_numbers(page):
     for expected in rates, rates[::-1]:
         heading.click()
         cells = page.all(".plans td:nth-child(4)")
-        assert [number(cell.get_attribute("textContent")) for cell in cells] == pytest.approx(expected, abs=0.55)
+        shown = [number(cell.get_attribute("textContent")) for cell in cells]
+        assert shown == pytest.approx(expected, abs=0.55)
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
