@@ -146,12 +146,13 @@ void sp_html_card_memory(const sp_html *html, const sp_job *job, const sp_estima
     const subject plan = {html, job, estimate};
     const double *values = estimate->values;
     const double hbm_gib = job->cluster.hbm_bytes / SP_GIB;
+    const double least_shown_gib = sp_min(0.005, values[SP_COL_PEAK_GIB] / 1000); /* prints as 0.00 */
     begin_section(html, SP_SAY(html, CARD_MEMORY), SP_SAY(html, GIB_AND_SHARE_OF_HBM));
     sp_bars bars =
         sp_bars_begin(html, values[SP_COL_PEAK_GIB], hbm_gib - job->cluster.headroom_bytes / SP_GIB);
     for (int term = 0; term < SP_N_TERMS; term++) {
         const sp_column_id column = (sp_column_id)(SP_COL_WEIGHTS_GIB + term);
-        if (values[column] > 0 || (job->accounting == SP_SHEET && term <= SP_TERM_TEMP_GRAD))
+        if (values[column] >= least_shown_gib || (job->accounting == SP_SHEET && term <= SP_TERM_TEMP_GRAD))
             column_bar(&plan, &bars, SP_BAR_PART, column, hbm_gib);
     }
     if (job->accounting == SP_PHASES) {

@@ -197,8 +197,9 @@ def test_twenty_jobs_stay_under_3_mb(shardplan, report, tmp_path):
     dict(QWEN, max_rows=1, columns="peak_gib"),
     dict(QWEN, objectives="min:exposed_comm_s,max:margin_gib", require="mfu_pct>=5", memory_error_pct=100),
     dict(QWEN, require="mfu_pct>=99"),
+    dict(QWEN, inter_gib_per_s=0),
     dict(WORKED, baseline="c2048-fsdp48-ep128", cards="2048,4096"),
-], ids=["one card", "no limits", "one cell", "all tight", "all filtered", "bad baseline"])
+], ids=["one card", "no limits", "one cell", "all tight", "all filtered", "none valid", "bad baseline"])
 def test_odd_results_give_finite_figures(shardplan, report, tmp_path, settings):
     shardplan("sweep", "-o", "r.csv", status=(0, 1), **settings)
     job = report("r.csv", "--previous", "r.csv").one(".job")
