@@ -37,6 +37,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .help = "Dense weights and experts are sharded over the same cards.",
             .features = TITAN_FEATURES | SP_HAS_DEEPEP,
             .rules = TITAN_RULES,
+            .defaults = {{SP_SET_EXPLICIT_PREFETCH, "true"}},
         },
     [SP_FRAMEWORK_TORCHTITAN_NPU] =
         {
@@ -46,7 +47,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .features = TITAN_FEATURES | SP_HAS_ULYSSES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_MUON,
             .rules = TITAN_RULES | SP_RULE_ULYSSES_ONLY_MLA,
             .needs_ascend = true,
-            .defaults = {{SP_SET_VENDOR_KERNELS, "true"}},
+            .defaults = {{SP_SET_EXPLICIT_PREFETCH, "true"}, {SP_SET_VENDOR_KERNELS, "true"}},
         },
     [SP_FRAMEWORK_MINDSPEED_LLM] =
         {
