@@ -80,6 +80,13 @@ static sp_status pin_plan(sp_call *call, const sp_plan *plan, sp_inputs *in, sp_
 {
     sp_inputs_unset(in, SP_SET_SHARD);
     SP_TRY(sp_plan_to_inputs(plan, SP_FROM_FILE, in, err));
+    if (sp_inputs_number(&call->settings, SP_SET_RECOMPUTE_LAYERS) > 0)
+        SP_TRY(sp_inputs_set_number(in, SP_SET_RECOMPUTE, SP_RECOMPUTE_FULL, SP_FROM_FILE, err));
+    /* A row names these even where they have no effect, and another framework may not have them. */
+    if (sp_inputs_has(&call->settings, SP_SET_FRAMEWORK) && plan->frame.cp == 1)
+        sp_inputs_unset(in, SP_SET_CP_STYLE);
+    if (sp_inputs_has(&call->settings, SP_SET_FRAMEWORK) && plan->frame.ep == 1)
+        sp_inputs_unset(in, SP_SET_DISPATCHER);
     return sp_scenario_override(in, &call->settings, &call->read, err);
 }
 
@@ -129,20 +136,46 @@ static sp_status load_named_plan(sp_call *call, const char *id, sp_inputs *in, s
     return pin_plan(call, &plan, in, err);
 }
 
+bool sp_call_names_a_row(const sp_call *call)
+{
+    const char *reference = sp_call_value(call, "plan");
+    return reference && strchr(reference, ':');
+}
+
 sp_status sp_call_plan_scenario(sp_call *call, sp_inputs *in, sp_error *err)
 {
+    if (sp_inputs_has(&call->settings, SP_SET_MAX_CARDS))
+        return SP_REFUSE(err, "--max-cards: %g is a budget for sweep; one plan needs --cards",
+                         sp_inputs_number(&call->settings, SP_SET_MAX_CARDS));
     const char *reference = sp_call_value(call, "plan");
     if (!reference)
         return load_scenario(call, SP_FOR_ONE_PLAN, in, err);
-    return strchr(reference, ':') ? load_stored_plan(call, reference, in, err)
-                                  : load_named_plan(call, reference, in, err);
+    return sp_call_names_a_row(call) ? load_stored_plan(call, reference, in, err)
+                                     : load_named_plan(call, reference, in, err);
+}
+
+sp_status sp_call_name_the_file(const sp_call *call, const sp_inputs *in, sp_status status, sp_error *err)
+{
+    if (status != SP_BAD_INPUT || call->n_operands == 0 || sp_call_value(call, "plan"))
+        return status;
+    for (sp_setting_id id = 0; id < SP_N_SETTINGS; id++) {
+        const size_t length = strlen(sp_settings[id].name);
+        if (in->values[id].origin == SP_FROM_FILE &&
+            strncmp(err->message, sp_settings[id].name, length) == 0 && err->message[length] == ':') {
+            sp_error_prefix(err, "%s", call->operands[0]);
+            break;
+        }
+    }
+    return status;
 }
 
 sp_status sp_call_plan(sp_call *call, sp_inputs *in, sp_job *job, sp_plan *plan, sp_error *err)
 {
     SP_TRY(sp_call_plan_scenario(call, in, err));
-    SP_TRY(sp_job_build(in, job, &call->notes, err));
-    SP_TRY(sp_plan_from_inputs(in, job, plan, &call->notes, err));
+    sp_status status = sp_job_build(in, job, &call->notes, err);
+    if (status == SP_OK)
+        status = sp_plan_from_inputs(in, job, plan, &call->notes, err);
+    SP_TRY(sp_call_name_the_file(call, in, status, err));
     sp_advise_on_job(in, job, &call->notes);
     return SP_OK;
 }

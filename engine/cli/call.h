@@ -47,7 +47,14 @@ sp_status sp_call_number(const sp_call *call, const char *name, double least, do
 /* The scenario of the first operand, --preset and the settings, for a sweep. It is not built yet. */
 sp_status sp_call_scenario(sp_call *call, sp_inputs *in, sp_error *err);
 
-/* The same for one plan, which --plan may name. */
+/* Whether --plan names a row of a result. */
+bool sp_call_names_a_row(const sp_call *call);
+
+/* Returns `status`. A refusal that starts with a setting which the scenario's file gave gets that file's
+ * name: settings that contradict each other are found only after all sources are read. */
+sp_status sp_call_name_the_file(const sp_call *call, const sp_inputs *in, sp_status status, sp_error *err);
+
+/* The scenario of one plan, which --plan may name. */
 sp_status sp_call_plan_scenario(sp_call *call, sp_inputs *in, sp_error *err);
 
 /* One plan with its built inputs and job, as eval takes it: from the first operand or --plan, with the

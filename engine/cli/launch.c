@@ -149,6 +149,7 @@ static sp_status read_options(const sp_call *call, const sp_inputs *in, const sp
         .ep_group_name = value_or(call, "mc2-ep-group", "ep_group"),
         .tp_group_name = value_or(call, "mc2-tp-group", "tp_group"),
         .mc2_v2 = sp_call_switch(call, "mc2-v2"),
+        .no_trainer = sp_call_switch(call, "no-trainer"),
         .own_model = sp_call_switch(call, "own-model"),
         .name = sp_inputs_text(in, SP_SET_NAME),
         .model_family = sp_inputs_text(in, SP_SET_MODEL_FAMILY),
@@ -173,8 +174,11 @@ static sp_status read_plan(sp_call *call, sp_planned *planned, sp_error *err)
             : SP_N_FRAMEWORKS;
     sp_inputs_unset(&call->settings, SP_SET_FRAMEWORK);
     SP_TRY(sp_call_plan_scenario(call, &scenario, err));
-    SP_TRY(
-        sp_transfer_plan(&scenario, framework, sp_call_switch(call, "nearest"), planned, &call->notes, err));
+    const sp_transfer transfer = {.framework = framework,
+                                  .was_ranked = sp_call_names_a_row(call),
+                                  .take_nearest = sp_call_switch(call, "nearest")};
+    const sp_status status = sp_transfer_plan(&scenario, transfer, planned, &call->notes, err);
+    SP_TRY(sp_call_name_the_file(call, &scenario, status, err));
     sp_advise_on_job(&planned->inputs, &planned->job, &call->notes);
     return SP_OK;
 }
@@ -242,6 +246,9 @@ const sp_command sp_launch_command = {
             {.name = "nearest",
              .help = "If the trainer cannot run the plan, take the nearest one that it can."},
             {.name = "own-model", .help = "Write no definition of the model; launch.sh asks for yours."},
+            {.name = "no-trainer",
+             .help =
+                 "Write only what needs no trainer: the groups, the environment, the rank table and MC2."},
             {.name = "tokenizer", .value = "PATH", .help = "The tokenizer's folder, as the nodes see it."},
             {.name = "data", .value = "PATH", .help = "The training data, as the nodes see it."},
             {.name = "cluster-folder",

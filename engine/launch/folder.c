@@ -29,6 +29,9 @@ static sp_status ask_for_a_trainer(const sp_launch *launch, sp_error *err)
         sp_append(err->message, sizeof err->message, "%s%s", separator, sp_frameworks[id].name);
         separator = ", ";
     }
+    sp_append(
+        err->message, sizeof err->message,
+        ". For a trainer of your own, --no-trainer writes only the groups and the communication set-up");
     return SP_BAD_INPUT;
 }
 
@@ -72,22 +75,29 @@ static void draft_mc2(const sp_launch *launch, sp_launch_files *files)
     sp_write(sp_launch_draft(files, SP_FILE_MC2_TILING), bytes, sp_mc2_tiling_bytes(&launch->mc2));
 }
 
-sp_status sp_draft_launch_folder(const sp_launch *launch, sp_launch_files *files, sp_error *err)
+static sp_status draft_trainer(const sp_launch *launch, sp_launch_files *files, sp_error *err)
 {
     sp_trainer_writer *const write_trainer = writers[launch->job->framework - sp_frameworks];
     if (!write_trainer)
         return ask_for_a_trainer(launch, err);
-    if (launch->plan.frame.cards > SP_MAX_LAUNCH_CARDS)
-        return SP_REFUSE(err,
-                         "cards: a launch folder is written for at most %d, got %d; --json has no such limit",
-                         SP_MAX_LAUNCH_CARDS, launch->plan.frame.cards);
     sp_definition definition;
     SP_TRY(choose_definition(launch, &definition, err));
     sp_write_script_start(launch, sp_launch_draft(files, SP_FILE_LAUNCH_SH));
     SP_TRY(write_trainer(launch, definition, files, err));
     sp_write_script_end(launch, sp_launch_draft(files, SP_FILE_LAUNCH_SH));
-    sp_write_environment(launch, sp_launch_draft(files, SP_FILE_ENV_SH));
     sp_write_sbatch(launch, sp_launch_draft(files, SP_FILE_SBATCH));
+    return SP_OK;
+}
+
+sp_status sp_draft_launch_folder(const sp_launch *launch, sp_launch_files *files, sp_error *err)
+{
+    if (launch->plan.frame.cards > SP_MAX_LAUNCH_CARDS)
+        return SP_REFUSE(err,
+                         "cards: a launch folder is written for at most %d, got %d; --json has no such limit",
+                         SP_MAX_LAUNCH_CARDS, launch->plan.frame.cards);
+    if (!launch->options.no_trainer)
+        SP_TRY(draft_trainer(launch, files, err));
+    sp_write_environment(launch, sp_launch_draft(files, SP_FILE_ENV_SH));
     sp_write_launch_json(sp_launch_draft(files, SP_FILE_LAUNCH_JSON), launch, -1);
     sp_write_all_groups(sp_launch_draft(files, SP_FILE_GROUPS), launch->job, &launch->plan);
     if (launch->options.comm_init == SP_INIT_ROOTINFO_SUB)

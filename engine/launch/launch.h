@@ -16,6 +16,7 @@ typedef struct {
     double comm_buffer_bytes, p2p_buffer_bytes; /* the settings, which the sheet's accounting sets aside */
     const char *ep_group_name, *tp_group_name;  /* never NULL */
     bool mc2_v2;
+    bool no_trainer;                 /* the folder holds only the set-up of communication */
     bool own_model;                  /* the user gives the trainer the model's definition */
     const char *name, *model_family; /* may be empty, never NULL */
     const char *tokenizer, *data;

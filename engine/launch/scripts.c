@@ -129,7 +129,8 @@ void sp_write_environment(const sp_launch *launch, sp_sink *sink)
 {
     const sp_cluster *cluster = &launch->job->cluster;
     sp_print(sink,
-             "# shellcheck shell=bash\n" QUOTED_TEXT_IS_TEXT "# The environment of %s. launch.sh reads it.\n",
+             "# shellcheck shell=bash\n" QUOTED_TEXT_IS_TEXT
+             "# The environment of %s. Source it before the trainer starts.\n",
              launch->plan_id);
     write_buffer_list(launch, sink);
     if (!sp_is_ascend(cluster)) {

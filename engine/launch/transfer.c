@@ -91,7 +91,8 @@ static void note_transfer(const sp_planned *from, const sp_planned *to, sp_notes
     if (describe_change(from, to, change))
         sp_note(notes, SP_WARNING, "the plan was ranked under %s; under %s it has %s",
                 from->job.framework->name, trainer->name, change);
-    if ((from->job.framework->rules & SP_RULE_SHEET) && to->plan.frame.cp > 1)
+    if ((from->job.framework->rules & SP_RULE_SHEET) && to->plan.frame.cp > 1 &&
+        from->plan.fsdp == to->plan.fsdp)
         sp_note(
             notes, SP_ASSUMPTION,
             "the sheet's cp ranks hold copies and %s's hold shards: the shard sizes are kept, and the copies "
@@ -148,17 +149,33 @@ static sp_status transfer_refused(const sp_inputs *scenario, sp_framework_id tra
     return offer_nearest(&stated, dropped, take_nearest, planned, notes, err);
 }
 
-sp_status sp_transfer_plan(const sp_inputs *scenario, sp_framework_id framework, bool take_nearest,
-                           sp_planned *planned, sp_notes *notes, sp_error *err)
+/* The sheet's domain counts cp apart from the shard groups, so the same degrees would imply fewer cards under
+ * a trainer. */
+static sp_status keep_the_sheets_cards(sp_inputs *scenario, sp_error *err)
 {
-    const bool has_own = sp_inputs_has(scenario, SP_SET_FRAMEWORK);
-    const sp_framework_id own = (sp_framework_id)sp_inputs_number(scenario, SP_SET_FRAMEWORK);
-    if (plan_under(scenario, framework, planned, notes, err) != SP_OK)
-        return transfer_refused(scenario, framework == SP_N_FRAMEWORKS ? own : framework, take_nearest,
-                                planned, notes, err);
     sp_planned stated;
-    if (framework != SP_N_FRAMEWORKS && (has_own || !planned->job.has_arch) &&
-        plan_as_stated(scenario, &stated))
+    sp_error ignored;
+    if (sp_inputs_has(scenario, SP_SET_CARDS) ||
+        plan_under(scenario, SP_N_FRAMEWORKS, &stated, NULL, &ignored) != SP_OK ||
+        !(stated.job.framework->rules & SP_RULE_SHEET))
+        return SP_OK;
+    return sp_inputs_set_number(scenario, SP_SET_CARDS, stated.plan.frame.cards, SP_FROM_ROW, err);
+}
+
+sp_status sp_transfer_plan(const sp_inputs *given, sp_transfer transfer, sp_planned *planned, sp_notes *notes,
+                           sp_error *err)
+{
+    sp_inputs scenario = *given;
+    SP_TRY(keep_the_sheets_cards(&scenario, err));
+    const sp_framework_id framework = transfer.framework;
+    const sp_framework_id own = (sp_framework_id)sp_inputs_number(&scenario, SP_SET_FRAMEWORK);
+    if (plan_under(&scenario, framework, planned, notes, err) != SP_OK)
+        return transfer_refused(&scenario, framework == SP_N_FRAMEWORKS ? own : framework,
+                                transfer.take_nearest, planned, notes, err);
+    const bool has_own = transfer.was_ranked || sp_inputs_has(&scenario, SP_SET_FRAMEWORK) ||
+                         planned->job.accounting == SP_SHEET;
+    sp_planned stated;
+    if (framework != SP_N_FRAMEWORKS && has_own && plan_as_stated(&scenario, &stated))
         note_transfer(&stated, planned, notes);
     return SP_OK;
 }

@@ -11,10 +11,15 @@ typedef struct {
     sp_plan plan;
 } sp_planned;
 
-/* `scenario` is not built yet. `framework` replaces its own, unless it is SP_N_FRAMEWORKS. A plan that the
- * trainer cannot run is refused with the cause and the nearest one that it can; with take_nearest that one is
- * the result, and the cause a warning. */
-sp_status sp_transfer_plan(const sp_inputs *scenario, sp_framework_id framework, bool take_nearest,
-                           sp_planned *planned, sp_notes *notes, sp_error *err);
+typedef struct {
+    sp_framework_id framework; /* replaces the scenario's own, unless it is SP_N_FRAMEWORKS */
+    bool was_ranked;           /* the plan is a row of a result, so the user knows its figures there */
+    bool take_nearest;
+} sp_transfer;
+
+/* `given` is not built yet. A plan that the trainer cannot run is refused with the cause and the nearest one
+ * that it can; with take_nearest that one is the result, and the cause a warning. */
+sp_status sp_transfer_plan(const sp_inputs *given, sp_transfer transfer, sp_planned *planned, sp_notes *notes,
+                           sp_error *err);
 
 #endif
