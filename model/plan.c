@@ -149,6 +149,12 @@ static sp_status tolerate_on_the_sheet(const sp_job *job, const sp_plan *plan, s
         return SP_BAD_INPUT;
     }
     sp_note(notes, SP_WARNING, "this plan is not valid: %s", err->message);
+    /* The batch is checked last, so a broken mesh would hide it. */
+    const sp_verdict later = sp_check_option(job, job->framework, &plan->frame, &plan->option);
+    if (later != SP_VALID) {
+        sp_explain_verdict(job, job->framework, plan, later, err);
+        sp_note(notes, SP_WARNING, "this plan is not valid: %s", err->message);
+    }
     return SP_OK;
 }
 

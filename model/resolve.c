@@ -233,6 +233,18 @@ static sp_status check_card_options(const sp_job *job, unsigned features, sp_not
     return SP_OK;
 }
 
+static void warn_of_idle_options(const sp_inputs *in, const sp_job *job, sp_notes *notes)
+{
+    const bool without_full = sp_inputs_is_single(in, SP_SET_RECOMPUTE) &&
+                              sp_inputs_number(in, SP_SET_RECOMPUTE) != SP_RECOMPUTE_FULL;
+    const sp_value *layers = &in->values[SP_SET_RECOMPUTE_LAYERS];
+    if (without_full && layers->origin >= in->values[SP_SET_RECOMPUTE].origin &&
+        asks_for(in, SP_SET_RECOMPUTE_LAYERS, 1, SP_ALL - 1))
+        sp_note(notes, SP_WARNING, "recompute_layers has no effect without recompute full");
+    if (job->impl.expert_imbalance > 1 && !sp_has_experts(job))
+        sp_note(notes, SP_WARNING, "expert_imbalance has no effect without experts");
+}
+
 sp_status sp_check_stated_options(const sp_inputs *in, const sp_job *job, sp_notes *notes, sp_error *err)
 {
     const unsigned features = stated_features(in, job);
@@ -247,5 +259,6 @@ sp_status sp_check_stated_options(const sp_inputs *in, const sp_job *job, sp_not
     if (asks_for(in, SP_SET_RECOMPUTE_LAYERS, all_layers + 1, SP_ALL - 1))
         return SP_REFUSE(err, "recompute_layers: %g is more than the model's %d layers",
                          sp_inputs_number(in, SP_SET_RECOMPUTE_LAYERS), all_layers);
+    warn_of_idle_options(in, job, notes);
     return check_card_options(job, features, notes, err);
 }

@@ -42,6 +42,7 @@ static sp_status run_sweep(sp_call *call, sp_error *err)
     sp_result *result;
     sp_status status = sp_result_run(&scenario, &call->notes, &control, &result, err);
     sp_progress_end(&progress);
+    status = sp_call_name_the_file(call, &scenario, status, err);
     if (status == SP_OK)
         status = sp_publish(call, result, &files, err);
     sp_result_free(result);

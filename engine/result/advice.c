@@ -3,6 +3,7 @@
 #include "engine/launch/trainers/definition.h"
 #include "model/mesh/batch.h"
 #include "model/mesh/groups.h"
+#include "model/mesh/rules.h"
 
 #include <string.h>
 
@@ -51,9 +52,24 @@ static void warn_of_split_node(const sp_inputs *in, const sp_cluster *cluster, s
     }
 }
 
+/* What can make a plan that fits here run out of memory on the cluster. */
+static void note_memory_limits(const sp_inputs *in, const sp_job *job, sp_notes *notes)
+{
+    if (job->accounting == SP_SHEET && job->impl.workspace_bytes == 0 && job->cluster.headroom_bytes == 0)
+        sp_note(
+            notes, SP_ASSUMPTION,
+            "the sheet leaves out the logits, allocator slack and communicator buffers; set headroom_gib, "
+            "or use accounting phases on an architecture");
+    if (job->accounting == SP_PHASES && sp_has_experts(job) && !sp_inputs_stated(in, SP_SET_EXPERT_IMBALANCE))
+        sp_note(notes, SP_ASSUMPTION,
+                "routing is taken as balanced; with ep, a busier rank needs more memory and time: set "
+                "expert_imbalance");
+}
+
 void sp_advise_on_job(const sp_inputs *in, const sp_job *job, sp_notes *notes)
 {
     note_assumed_figures(in, job, notes);
+    note_memory_limits(in, job, notes);
     warn_of_split_node(in, &job->cluster, notes);
 }
 
@@ -126,14 +142,32 @@ static void warn_of_missing_definition(sp_result *result)
         sp_note(&result->notes, SP_WARNING, "%s", cause.message);
 }
 
+static void warn_of_no_trainer(sp_result *result)
+{
+    if (sp_runs_on(&result->job, &result->recommended->plan) == 0)
+        sp_note(
+            &result->notes, SP_WARNING,
+            "no trainer of `shardplan list frameworks` can run the recommended plan; --framework keeps the "
+            "sweep to what yours can");
+}
+
+static void warn_of_missing_pipelines(sp_result *result)
+{
+    if (result->sweep.counts.rejected[SP_REJECT_NO_BATCH] > 0)
+        sp_note(&result->notes, SP_WARNING,
+                "no plan with pp above 1 was tried: a pipeline needs global_batch or global_batch_tokens");
+}
+
 void sp_advise_on_rows(sp_result *result)
 {
+    warn_of_missing_pipelines(result);
     if (result->n_written < result->sweep.n_rows)
         sp_note(&result->notes, SP_WARNING, "max_rows cut the result: the first %zu of %zu rows are written",
                 result->n_written, result->sweep.n_rows);
     if (!result->recommended)
         return;
     warn_of_missing_definition(result);
+    warn_of_no_trainer(result);
     warn_of_unequal_steps(result);
     warn_of_tight_recommendation(result);
     warn_of_limiting_batch(result);

@@ -2,6 +2,7 @@
 
 #include "engine/result/invalid.h"
 #include "model/memory/memory.h"
+#include "search/goal.h"
 
 sp_column_id sp_largest_term(const sp_estimate *estimate)
 {
@@ -24,7 +25,14 @@ static bool can_widen(const sp_result *result, sp_setting_id axis, sp_feature fe
            sp_inputs_number(in, axis) == 1;
 }
 
-/* Only the fastest plan is wanted. */
+/* Only the first row is wanted. */
+static sp_status aim_at(sp_inputs *in, const char *objectives, sp_error *err)
+{
+    SP_TRY(sp_inputs_set(in, SP_SET_OBJECTIVES, objectives, SP_FROM_ROW, err));
+    SP_TRY(sp_inputs_set(in, SP_SET_INCLUDE_UNFIT, "false", SP_FROM_ROW, err));
+    return sp_inputs_set(in, SP_SET_FRONTS, "1", SP_FROM_ROW, err);
+}
+
 static sp_status widen(sp_inputs *in, widening wider, sp_error *err)
 {
     if (wider.tp)
@@ -33,9 +41,7 @@ static sp_status widen(sp_inputs *in, widening wider, sp_error *err)
         SP_TRY(sp_inputs_set(in, SP_SET_PP, "auto", SP_FROM_ROW, err));
     if (wider.global_batch > 0)
         SP_TRY(sp_inputs_set_number(in, SP_SET_GLOBAL_BATCH, wider.global_batch, SP_FROM_ROW, err));
-    SP_TRY(sp_inputs_set(in, SP_SET_OBJECTIVES, "max:tokens_per_s", SP_FROM_ROW, err));
-    SP_TRY(sp_inputs_set(in, SP_SET_INCLUDE_UNFIT, "false", SP_FROM_ROW, err));
-    return sp_inputs_set(in, SP_SET_FRONTS, "1", SP_FROM_ROW, err);
+    return aim_at(in, "max:tokens_per_s", err);
 }
 
 /* A wider scenario that is refused, as too large for instance, simply does not help. */
@@ -73,19 +79,50 @@ static sp_status find_widening(const sp_result *result, const sp_sweep_control *
     return try_widening(result, control, (widening){tp, pp, result->sweep.most_cards}, no_fit, err);
 }
 
+/* Throughput is the second objective, so that a column with many ties still gives a short front. */
+static sp_status add_reach(const sp_result *result, const sp_sweep_control *control, sp_measure measure,
+                           sp_no_fit *no_fit, sp_error *err)
+{
+    const bool is_most = measure.scale < 0;
+    char objectives[SP_NOTE_SIZE];
+    sp_format(objectives, sizeof objectives, "%s:%s%s", is_most ? "max" : "min",
+              sp_columns[measure.column].name,
+              measure.column == SP_COL_TOKENS_PER_S ? "" : ",max:tokens_per_s");
+    sp_inputs in = result->inputs;
+    sp_inputs_unset(&in, SP_SET_REQUIRE);
+    SP_TRY(aim_at(&in, objectives, err));
+    sp_result *unfiltered;
+    const sp_status status = sp_result_run(&in, NULL, control, &unfiltered, err);
+    if (status == SP_OK && unfiltered->sweep.n_rows > 0)
+        no_fit->reaches[no_fit->n_reaches++] =
+            (sp_reach){measure.column, is_most, unfiltered->sweep.rows[0].plan};
+    sp_result_free(unfiltered);
+    return status == SP_BAD_INPUT ? SP_OK : status;
+}
+
+static sp_status find_reaches(const sp_result *result, const sp_sweep_control *control, sp_no_fit *no_fit,
+                              sp_error *err)
+{
+    sp_goal goal;
+    SP_TRY(sp_goal_build(&result->inputs, &result->job, &goal, err));
+    for (int i = 0; i < goal.n_limits && i < SP_MAX_REACHES; i++)
+        SP_TRY(add_reach(result, control, goal.limits[i].measure, no_fit, err));
+    return SP_OK;
+}
+
 sp_status sp_no_fit_explain(const sp_result *result, const sp_sweep_control *control, sp_no_fit *no_fit,
                             sp_error *err)
 {
     *no_fit = (sp_no_fit){.has_closest = result->sweep.has_closest};
+    const sp_sweep_control full = sp_control_for(&result->inputs, control);
     if (result->sweep.counts.fitting > 0)
-        return SP_OK;
+        return find_reaches(result, &full, no_fit, err);
     if (result->sweep.counts.plans == 0)
         sp_why_none_is_valid(result, &no_fit->invalid_cause);
     if (no_fit->has_closest) {
         sp_estimate_plan(&result->job, &result->sweep.closest, &no_fit->closest);
         no_fit->largest_term = sp_largest_term(&no_fit->closest);
     }
-    const sp_sweep_control full = sp_control_for(&result->inputs, control);
     SP_TRY(sp_fewest_cards(&result->inputs, &result->job, &full, &no_fit->fewest_cards, err));
     return find_widening(result, &full, no_fit, err);
 }

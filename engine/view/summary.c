@@ -315,6 +315,18 @@ static void remedy_facts(summary *s, const sp_no_fit *no_fit)
              sp_plan_phrase(&no_fit->widened).text);
 }
 
+static void reach_facts(summary *s, const sp_no_fit *no_fit)
+{
+    for (int i = 0; i < no_fit->n_reaches; i++) {
+        const sp_reach *reach = &no_fit->reaches[i];
+        sp_estimate estimate;
+        sp_estimate_plan(&s->result->job, &reach->plan, &estimate);
+        fact(s, SP_STRONG, i == 0 ? "Within reach" : "", "the %s %s is %s, with %s",
+             reach->is_most ? "most" : "least", sp_columns[reach->column].name,
+             value_of(s, &estimate, reach->column).text, sp_plan_phrase(&reach->plan).text);
+    }
+}
+
 void sp_view_no_fit(sp_sink *sink, const sp_style *style, const sp_result *result, const sp_no_fit *no_fit)
 {
     const sp_counts *counts = &result->sweep.counts;
@@ -327,6 +339,7 @@ void sp_view_no_fit(sp_sink *sink, const sp_style *style, const sp_result *resul
         fact(&s, SP_BAD, "Nothing fits", "none of the %s valid plans", count_of(counts->plans).text);
     else
         fact(&s, SP_BAD, "Nothing fits", "no plan is valid: %s", no_fit->invalid_cause.message);
+    reach_facts(&s, no_fit);
     if (no_fit->has_closest)
         closest_facts(&s, no_fit);
     if (counts->fitting == 0)

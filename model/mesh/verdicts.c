@@ -36,22 +36,6 @@ const char *sp_verdict_text(sp_verdict verdict)
     return verdicts[verdict].text;
 }
 
-static void explain_cards(const sp_framework *framework, const sp_plan *plan, sp_error *err)
-{
-    const sp_frame *frame = &plan->frame;
-    if (framework->rules & SP_RULE_SHEET)
-        sp_error_set(err,
-                     "cards: domain_cards must divide %d, and it is the larger of fsdp %d x cp %d and ep %d "
-                     "x efsdp %d x cp %d",
-                     frame->cards, plan->fsdp, frame->cp, frame->ep, plan->efsdp, frame->cp);
-    else
-        sp_error_set(err,
-                     "cards: fsdp %d x tp %d, cp %d x tp %d and ep %d x efsdp %d must each divide one "
-                     "stage's cards, %d / pp %d",
-                     plan->fsdp, frame->tp, frame->cp, frame->tp, frame->ep, plan->efsdp, frame->cards,
-                     frame->pp);
-}
-
 static void explain_nesting(const sp_framework *framework, const sp_plan *plan, sp_error *err)
 {
     const sp_frame *frame = &plan->frame;
@@ -64,6 +48,46 @@ static void explain_nesting(const sp_framework *framework, const sp_plan *plan, 
     else
         sp_error_set(err, "efsdp: %s needs ep %d x efsdp %d to equal fsdp %d x tp %d", framework->name,
                      frame->ep, plan->efsdp, plan->fsdp, frame->tp);
+}
+
+/* Under the sheet, a shard group that does not divide the cards breaks one of two rules. */
+static void explain_domain(const sp_framework *framework, const sp_plan *plan, sp_error *err)
+{
+    const sp_frame *frame = &plan->frame;
+    const double domain_cards = sp_max(plan->fsdp, (double)frame->ep * plan->efsdp) * frame->cp;
+    if (fmod(frame->cards, domain_cards) == 0)
+        explain_nesting(framework, plan, err);
+    else
+        sp_error_set(err,
+                     "cards: domain_cards %g must divide %d; it is the larger of fsdp %d x cp %d and ep %d x "
+                     "efsdp %d x cp %d",
+                     domain_cards, frame->cards, plan->fsdp, frame->cp, frame->ep, plan->efsdp, frame->cp);
+}
+
+/* Names the first product of degrees that does not divide the cards. */
+static void explain_cards(const sp_plan *plan, sp_error *err)
+{
+    const sp_frame *frame = &plan->frame;
+    const struct {
+        const char *names[3];
+        int degrees[3];
+    } products[] = {
+        {{"cp", "tp", "pp"}, {frame->cp, frame->tp, frame->pp}},
+        {{"fsdp", "tp", "pp"}, {plan->fsdp, frame->tp, frame->pp}},
+        {{"ep", "efsdp", "pp"}, {frame->ep, plan->efsdp, frame->pp}},
+    };
+    for (size_t i = 0; i < SP_COUNT_OF(products); i++) {
+        const int *degrees = products[i].degrees;
+        if (fmod(frame->cards, (double)degrees[0] * degrees[1] * degrees[2]) == 0)
+            continue;
+        char factors[SP_NOTE_SIZE] = "";
+        for (size_t k = 0; k < SP_COUNT_OF(products[i].degrees); k++)
+            if (degrees[k] > 1)
+                sp_append(factors, sizeof factors, "%s%s %d", *factors ? " x " : "", products[i].names[k],
+                          degrees[k]);
+        sp_error_set(err, "cards: %s must divide the %d cards", factors, frame->cards);
+        return;
+    }
 }
 
 static void explain_batch(const sp_job *job, const sp_plan *plan, sp_error *err)
@@ -133,7 +157,10 @@ void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const 
                      sp_tier_name(sp_tier_without_bandwidth(job, frame->cards)), frame->cards);
         break;
     case SP_REJECT_CARDS:
-        explain_cards(framework, plan, err);
+        if (framework->rules & SP_RULE_SHEET)
+            explain_domain(framework, plan, err);
+        else
+            explain_cards(plan, err);
         break;
     case SP_REJECT_CP_OUTSIDE_FSDP:
         sp_error_set(err, "cp: %d must divide fsdp %d, since cp ranks hold shards too", frame->cp,

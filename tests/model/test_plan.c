@@ -49,7 +49,7 @@ static void broken_rules_are_named(void **state)
     static const struct {
         const char *settings, *want;
     } cases[] = {
-        {TOY_DENSE "cards=8 fsdp=3", "fsdp 3 x tp 1"},
+        {TOY_DENSE "cards=8 fsdp=3", "fsdp 3 must divide the 8 cards"},
         {TOY_DENSE "cards=8 fsdp=2 cp=4", "cp: 4 must divide fsdp 2"},
         {TOY_DENSE "cards=8 tp=8", "tp: 8 must divide heads 8 and kv_heads 4"},
         {TOY_DENSE "cards=16 cp=16 cp_style=ulysses", "must divide heads 8"},
