@@ -59,21 +59,6 @@ void sp_csv_put_text(sp_csv_writer *csv, const char *text)
     sp_write(csv->sink, text, n_plain);
 }
 
-void sp_csv_put_number(sp_csv_writer *csv, double value, int decimals)
-{
-    char *room = sp_sink_reserve(csv->sink, 1 + SP_NUMBER_SIZE);
-    if (!room)
-        return;
-    room[0] = csv->delimiter;
-    char *number = room + csv->in_row;
-    const size_t length = isfinite(value) ? sp_format_fixed(number, value, decimals) : 0;
-    char *point = csv->decimal_comma ? memchr(number, '.', length) : NULL;
-    if (point)
-        *point = ',';
-    sp_sink_advance(csv->sink, csv->in_row + length);
-    csv->in_row = true;
-}
-
 void sp_csv_end_row(sp_csv_writer *csv)
 {
     sp_write_char(csv->sink, '\n');

@@ -22,9 +22,6 @@ sp_csv_writer sp_csv_begin(sp_sink *sink, sp_csv_dialect dialect);
 /* Quotes if needed, and puts an apostrophe before text that a spreadsheet would take for a formula. */
 void sp_csv_put_text(sp_csv_writer *csv, const char *text);
 
-/* As sp_format_fixed; an empty cell when not finite. */
-void sp_csv_put_number(sp_csv_writer *csv, double value, int decimals);
-
 void sp_csv_put_empty(sp_csv_writer *csv);
 void sp_csv_end_row(sp_csv_writer *csv);
 

@@ -27,15 +27,6 @@ static size_t write_cell(const sp_csv_writer *csv, const sp_job *job, const sp_e
     return length;
 }
 
-void sp_csv_put_column(sp_csv_writer *csv, const sp_job *job, const sp_estimate *estimate,
-                       sp_column_id column)
-{
-    sp_csv_put_empty(csv);
-    char *room = sp_sink_reserve(csv->sink, SP_COLUMN_TEXT_SIZE);
-    if (room)
-        sp_sink_advance(csv->sink, write_cell(csv, job, estimate, column, room));
-}
-
 /* About half of the cells are short and equal to the one above, and are copied from it. */
 typedef struct {
     double value;

@@ -24,8 +24,4 @@ sp_status sp_result_write_csv(const sp_result *result, sp_sink *sink, sp_error *
 /* From the settings bom, semicolons and decimal_comma. */
 sp_csv_dialect sp_dialect_of(const sp_inputs *in);
 
-/* One cell, as the ranked CSV has it. */
-void sp_csv_put_column(sp_csv_writer *csv, const sp_job *job, const sp_estimate *estimate,
-                       sp_column_id column);
-
 #endif

@@ -1,6 +1,6 @@
 /* What one layer, and the loss, hold during their own backward. The candidates for each point were read from
  * operator traces of scripts/measure_memory. */
-#include "model/memory/matrices.h"
+#include "model/arch/matrices.h"
 #include "model/memory/tensors.h"
 #include "model/mesh/batch.h"
 

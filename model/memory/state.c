@@ -1,6 +1,6 @@
 /* A side's ledger: weights and optimizer state, and then what FSDP or a distributed optimizer adds. */
+#include "model/arch/matrices.h"
 #include "model/memory/fsdp.h"
-#include "model/memory/matrices.h"
 #include "model/mesh/groups.h"
 
 /* Swapped state passes through the card in 16 slices (the default of swap_optimizer_times in torchtitan-npu

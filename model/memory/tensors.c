@@ -1,6 +1,6 @@
 #include "model/memory/tensors.h"
 
-#include "model/memory/matrices.h"
+#include "model/arch/matrices.h"
 #include "model/mesh/batch.h"
 
 enum { INDEX_BYTES = 8 };

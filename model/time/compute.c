@@ -40,9 +40,9 @@ static double product_s(const sp_job *job, double rows, double in_width, double 
 
 static double split_product_s(const sp_job *job, const sp_matrix *matrix, double tokens, double tp)
 {
-    return product_s(job, matrix->split == SP_BY_TOKENS ? tokens / tp : tokens,
-                     matrix->split == SP_BY_ROWS ? matrix->in_width / tp : matrix->in_width,
-                     matrix->split == SP_BY_COLUMNS ? matrix->out_width / tp : matrix->out_width, 1,
+    return product_s(job, matrix->tp_split == SP_UNSPLIT ? tokens / tp : tokens,
+                     matrix->tp_split == SP_SPLIT_INPUTS ? matrix->inputs / tp : matrix->inputs,
+                     matrix->tp_split == SP_SPLIT_OUTPUTS ? matrix->outputs / tp : matrix->outputs, 1,
                      job->impl.fp8);
 }
 
@@ -51,10 +51,10 @@ static double experts_s(const sp_job *job, const sp_frame *frame, const sp_layer
 {
     const double n_local = (double)job->arch.experts / frame->ep;
     double seconds = 0;
-    for (int i = 0; i < shape->n_expert_matrices; i++) {
-        const sp_matrix *matrix = &shape->expert_matrices[i];
-        seconds += n_local * product_s(job, routed_rows / n_local + tile_rows / 2, matrix->in_width,
-                                       matrix->out_width, job->constants.expert_efficiency, job->impl.fp8);
+    for (int i = 0; i < shape->expert.count; i++) {
+        const sp_matrix *matrix = &shape->expert.items[i];
+        seconds += n_local * product_s(job, routed_rows / n_local + tile_rows / 2, matrix->inputs,
+                                       matrix->outputs, job->constants.expert_efficiency, job->impl.fp8);
     }
     return seconds;
 }
@@ -113,7 +113,8 @@ static double host_s(const sp_job *job, const sp_frame *frame, sp_unit kind)
 {
     double n_operators = job->impl.compile ? compiled_layer_operators : eager_layer_operators;
     if (kind == SP_MOE_LAYER && job->impl.vendor_kernels && !sp_is_ascend(&job->cluster))
-        n_operators += routing_operators + (job->arch.gated_mlp ? 3.0 : 2.0) * job->arch.experts / frame->ep;
+        n_operators +=
+            routing_operators + (double)sp_mlp_matrices(&job->arch) * job->arch.experts / frame->ep;
     return n_operators * job->constants.launch_s;
 }
 
@@ -143,9 +144,11 @@ static sp_unit_compute layer_compute(const sp_job *job, const sp_frame *frame, c
         .attention_s = attention_s(job, frame, option, &shape, split_tokens),
         .experts_s = experts_s(job, frame, &shape, routed_rows),
     };
+    if (shape.router.outputs > 0)
+        layer.projection_s = split_product_s(job, &shape.router, tokens, frame->tp);
     double every_other_product_s = 0;
-    for (int i = 0; i < shape.n_matrices; i++) {
-        const double seconds = split_product_s(job, &shape.matrices[i], tokens, frame->tp);
+    for (int i = 0; i < shape.common.count; i++) {
+        const double seconds = split_product_s(job, &shape.common.items[i], tokens, frame->tp);
         layer.projection_s += seconds;
         every_other_product_s += i % 2 != 0 ? seconds : 0;
     }

@@ -2,25 +2,12 @@
 #ifndef SP_MODEL_TIME_SHAPE_H
 #define SP_MODEL_TIME_SHAPE_H
 
+#include "model/arch/matrices.h"
 #include "model/job.h"
 
-typedef enum {
-    SP_BY_COLUMNS, /* tp divides the output width */
-    SP_BY_ROWS,    /* tp divides the input width */
-    SP_BY_TOKENS   /* every tp rank has the whole matrix, and its own tokens */
-} sp_split;
-
 typedef struct {
-    double in_width, out_width;
-    sp_split split;
-} sp_matrix;
-
-enum { SP_MAX_MATRICES = 10, SP_MAX_EXPERT_MATRICES = 3 };
-
-typedef struct {
-    /* In the order in which they run. */
-    int n_matrices, n_expert_matrices;
-    sp_matrix matrices[SP_MAX_MATRICES], expert_matrices[SP_MAX_EXPERT_MATRICES];
+    sp_matrices common, expert; /* those that every token passes, and those of one routed expert */
+    sp_matrix router;           /* has no outputs where there is none to cost */
     double query_width, key_width, value_width, output_width; /* of attention, over all heads */
     double mlp_width, expert_width;                           /* inner widths; the MLP is dense or shared */
 } sp_layer_shape;

@@ -143,9 +143,9 @@ static void check_written(sp_csv_dialect dialect, const char *want)
 {
     sp_sink sink = sp_sink_to_memory();
     sp_csv_writer csv = sp_csv_begin(&sink, dialect);
-    sp_csv_put_number(&csv, -1.25, 2);
+    sp_csv_put_text(&csv, "plain");
     sp_csv_put_text(&csv, "=1+1");
-    sp_csv_put_number(&csv, NAN, 2);
+    sp_csv_put_empty(&csv);
     sp_csv_put_text(&csv, "@a,\"b\"");
     sp_csv_put_empty(&csv);
     sp_csv_end_row(&csv);
@@ -156,9 +156,9 @@ static void check_written(sp_csv_dialect dialect, const char *want)
 static void dialects_are_written(void **state)
 {
     (void)state;
-    check_written((sp_csv_dialect){0}, "-1.25,'=1+1,,\"'@a,\"\"b\"\"\",\n");
+    check_written((sp_csv_dialect){0}, "plain,'=1+1,,\"'@a,\"\"b\"\"\",\n");
     check_written((sp_csv_dialect){.bom = true, .decimal_comma = true},
-                  "\xEF\xBB\xBF-1,25;'=1+1;;\"'@a,\"\"b\"\"\";\n");
+                  "\xEF\xBB\xBFplain;'=1+1;;\"'@a,\"\"b\"\"\";\n");
 }
 
 static void any_text_survives_a_round_trip(void **state)

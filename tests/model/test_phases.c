@@ -1,6 +1,6 @@
 /* `accounting: phases` against hand arithmetic, on models small enough to count. */
 #include "model/estimate.h"
-#include "model/memory/matrices.h"
+#include "model/memory/phases.h"
 #include "tests/support/check.h"
 #include "tests/support/models.h"
 

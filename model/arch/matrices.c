@@ -1,4 +1,4 @@
-#include "model/memory/matrices.h"
+#include "model/arch/matrices.h"
 
 #include <math.h>
 
@@ -26,17 +26,22 @@ static void add_attention(const sp_arch *arch, sp_matrices *matrices)
     add(matrices, (sp_matrix){hidden, heads * arch->v_width, SP_SPLIT_INPUTS});
 }
 
+void sp_add_mlp_matrices(double token_width, double inner_width, bool gated, sp_matrices *matrices)
+{
+    if (inner_width == 0)
+        return;
+    if (gated)
+        add(matrices, (sp_matrix){inner_width, token_width, SP_SPLIT_OUTPUTS});
+    add(matrices, (sp_matrix){inner_width, token_width, SP_SPLIT_OUTPUTS});
+    add(matrices, (sp_matrix){token_width, inner_width, SP_SPLIT_INPUTS});
+}
+
 void sp_layer_matrices(const sp_arch *arch, sp_unit kind, sp_matrices *matrices)
 {
     matrices->count = 0;
     add_attention(arch, matrices);
     matrices->n_attention = matrices->count;
-    const double width = sp_common_mlp_width(arch, kind);
-    if (width == 0)
-        return;
-    for (int i = 1; i < sp_mlp_matrices(arch); i++)
-        add(matrices, (sp_matrix){width, arch->hidden, SP_SPLIT_OUTPUTS});
-    add(matrices, (sp_matrix){arch->hidden, width, SP_SPLIT_INPUTS});
+    sp_add_mlp_matrices(arch->hidden, sp_common_mlp_width(arch, kind), arch->gated_mlp, matrices);
 }
 
 double sp_matrix_params(const sp_matrix *matrix, int tp)

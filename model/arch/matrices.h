@@ -1,8 +1,8 @@
 /* The weight matrices of a layer, where their shapes matter and not only their sum. */
-#ifndef SP_MODEL_MEMORY_MATRICES_H
-#define SP_MODEL_MEMORY_MATRICES_H
+#ifndef SP_MODEL_ARCH_MATRICES_H
+#define SP_MODEL_ARCH_MATRICES_H
 
-#include "model/memory/phases.h"
+#include "model/arch/arch.h"
 
 /* Whole, before tp divides it. */
 typedef struct {
@@ -18,6 +18,22 @@ typedef struct {
     int n_attention; /* the first ones; the last of those is the output projection */
     sp_matrix items[SP_MAX_MATRICES];
 } sp_matrices;
+
+/* Matrices of an MLP or an expert. */
+static inline int sp_mlp_matrices(const sp_arch *arch)
+{
+    return arch->gated_mlp ? 3 : 2;
+}
+
+/* Inner width of a layer's MLP that every token passes: the dense one, or the shared experts together. */
+static inline double sp_common_mlp_width(const sp_arch *arch, sp_unit kind)
+{
+    return kind == SP_DENSE_LAYER ? arch->ffn_hidden
+                                  : (double)arch->shared_experts * arch->shared_expert_hidden;
+}
+
+/* Appends an MLP's matrices; none if it has no width. */
+void sp_add_mlp_matrices(double token_width, double inner_width, bool gated, sp_matrices *matrices);
 
 /* Those of the attention and of the MLP that every token passes: not the router's or the routed experts'. */
 void sp_layer_matrices(const sp_arch *arch, sp_unit kind, sp_matrices *matrices);
