@@ -1,6 +1,7 @@
 /* The fewest cards that fit (sweep.h). Fitting is not monotone in the count, since a count's divisors decide
  * its plans. So counts rich in divisors are probed for any that fits, and then the smaller counts are tried.
  */
+#include "model/cost.h"
 #include "model/mesh/groups.h"
 #include "search/heap.h"
 #include "search/size.h"
@@ -10,8 +11,46 @@ enum {
     COUNTS_WITHOUT_A_PROBE = 512 /* how many are still tried when no probe fits */
 };
 
-/* A few seconds' work: this answer is only advice, after a sweep in which nothing fitted. */
-static const double plan_budget = 2e9;
+/* Work is counted in plans. The probes and the smaller counts each get some tenths of a second's worth: this
+ * answer is only advice, after a sweep in which nothing fitted. */
+static const double work_budget = 1e8;
+static const double work_of_a_frame = 1000;
+
+static double work_of(sp_survey_size size)
+{
+    return size.plans + work_of_a_frame * size.frames;
+}
+
+static sp_values only_one(int *item)
+{
+    return (sp_values){.count = 1, .items = item};
+}
+
+static sp_values only_last(const sp_values *values)
+{
+    return values->count > 0 ? only_one(&values->items[values->count - 1]) : *values;
+}
+
+/* The space with only the value of each option that nearly always needs the least memory. Its plans are the
+ * space's own, so one that fits is a proof. A condition may need the speed of the other values, so it keeps
+ * all but the two longest axes. The items are borrowed from the space and from `own`. */
+static sp_space lean_part(const sp_space *space, const sp_goal *goal, int own[SP_N_DIMS])
+{
+    sp_space lean = *space;
+    sp_values *dims = lean.dims;
+    own[SP_DIM_PP_CHUNKS] = 1;
+    own[SP_DIM_RECOMPUTE_LAYERS] = SP_ALL;
+    if (dims[SP_DIM_PP_CHUNKS].open)
+        dims[SP_DIM_PP_CHUNKS] = only_one(&own[SP_DIM_PP_CHUNKS]);
+    dims[SP_DIM_RECOMPUTE_LAYERS] = dims[SP_DIM_RECOMPUTE_LAYERS].open
+                                        ? only_one(&own[SP_DIM_RECOMPUTE_LAYERS])
+                                        : only_last(&dims[SP_DIM_RECOMPUTE_LAYERS]);
+    if (goal->n_limits > 0)
+        return lean;
+    dims[SP_DIM_MICRO_BATCH].count = 1;
+    dims[SP_DIM_LOSS_CHUNKS] = only_last(&dims[SP_DIM_LOSS_CHUNKS]);
+    return lean;
+}
 
 static long long common_multiple(long long a, long long b)
 {
@@ -51,59 +90,93 @@ static int list_probes(const sp_space *space, int probes[MAX_PROBES])
     return sp_sort_distinct(probes, count);
 }
 
-static sp_status find_first(sp_survey survey, const int *cards, int n_cards, int *first, sp_error *err)
+/* *work is meaningful only when no count fits, since the threads stop early otherwise. */
+static sp_status try_counts(const sp_survey *survey, sp_fewest *fewest, double *work, sp_error *err)
 {
-    if (n_cards == 0)
-        return SP_OK;
-    survey.cards = cards;
-    survey.n_cards = n_cards;
     sp_findings findings;
-    const sp_status status = sp_survey_run(&survey, &findings, err);
+    const sp_status status = sp_survey_run(survey, &findings, err);
     if (findings.first_cards > 0)
-        *first = findings.first_cards;
+        fewest->cards = findings.first_cards;
+    fewest->most_tried = (int)sp_max(fewest->most_tried, survey->cards[survey->n_cards - 1]);
+    *work = work_of((sp_survey_size){(double)findings.counts.plans, (double)findings.frames});
     sp_findings_free(&findings);
     return status;
 }
 
-/* Keeps the multiples of ever larger steps until the counts are within the budget. */
-static sp_status thin_out(sp_survey survey, sp_values *counts, sp_error *err)
+static sp_status try_probes(sp_survey survey, sp_fewest *fewest, sp_error *err)
 {
-    for (long long step = 2LL * survey.space->cards_step; counts->count > 0; step *= 2) {
-        survey.cards = counts->items;
-        survey.n_cards = counts->count;
-        double plans = 0;
-        SP_TRY(sp_guess_plans(&survey, &plans, err));
-        if (plans <= plan_budget)
-            break;
-        counts->count = 0;
-        for (int i = 0; i < survey.n_cards; i++)
-            if (counts->items[i] % step == 0)
-                counts->items[counts->count++] = counts->items[i];
+    int probes[MAX_PROBES];
+    const int n_probes = list_probes(survey.space, probes);
+    survey.n_cards = 1;
+    double spent = 0;
+    for (int i = 0; i < n_probes && fewest->cards == 0 && spent < work_budget; i++) {
+        double work = 0;
+        survey.cards = &probes[i];
+        SP_TRY(try_counts(&survey, fewest, &work, err));
+        spent += work;
     }
     return SP_OK;
 }
 
-static sp_status search_counts(const sp_survey *survey, int *cards, sp_error *err)
+static void keep_multiples(sp_values *counts, long long step)
+{
+    const int n_before = counts->count;
+    counts->count = 0;
+    for (int i = 0; i < n_before; i++)
+        if (counts->items[i] % step == 0)
+            counts->items[counts->count++] = counts->items[i];
+}
+
+/* While the counts are past the budget, takes the lean space, and then multiples of ever larger steps. */
+static sp_status try_within_budget(sp_survey survey, const sp_space *lean, sp_values *counts,
+                                   sp_fewest *fewest, sp_error *err)
+{
+    fewest->is_certain = true;
+    for (long long step = lean->cards_step; counts->count > 0;) {
+        survey.cards = counts->items;
+        survey.n_cards = counts->count;
+        sp_survey_size size;
+        SP_TRY(sp_guess_size(&survey, &size, err));
+        double work = work_of(size);
+        if (work <= work_budget)
+            return try_counts(&survey, fewest, &work, err);
+        fewest->is_certain = false;
+        if (survey.space == lean) {
+            step *= 2;
+            keep_multiples(counts, step);
+        }
+        survey.space = lean;
+    }
+    return SP_OK;
+}
+
+static sp_status search_counts(const sp_survey *survey, sp_fewest *fewest, sp_error *err)
 {
     const sp_space *space = survey->space;
-    int probes[MAX_PROBES];
-    SP_TRY(find_first(*survey, probes, list_probes(space, probes), cards, err));
-    const double most = *cards > 0 ? *cards - 1 : (double)space->cards_step * COUNTS_WITHOUT_A_PROBE;
+    int lean_items[SP_N_DIMS];
+    const sp_space lean = lean_part(space, survey->goal, lean_items);
+    sp_survey probing = *survey;
+    probing.space = &lean;
+    SP_TRY(try_probes(probing, fewest, err));
+    const double most =
+        fewest->cards > 0 ? fewest->cards - 1 : (double)space->cards_step * COUNTS_WITHOUT_A_PROBE;
     const sp_span smaller = {1, most, true};
     sp_values counts = {0};
-    sp_status status = sp_list_counts(space, &smaller, 1, SP_MAX_CARDS, &counts)
-                           ? thin_out(*survey, &counts, err)
-                           : SP_OUT_OF_MEMORY(err);
-    if (status == SP_OK)
-        status = find_first(*survey, counts.items, counts.count, cards, err);
+    const sp_status status = sp_list_counts(space, &smaller, 1, SP_MAX_CARDS, &counts)
+                                 ? try_within_budget(*survey, &lean, &counts, fewest, err)
+                                 : SP_OUT_OF_MEMORY(err);
     sp_free(counts.items);
+    fewest->is_certain = fewest->is_certain && fewest->cards > 0;
     return status;
 }
 
-sp_status sp_fewest_cards(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control, int *cards,
-                          sp_error *err)
+sp_status sp_fewest_cards(const sp_inputs *in, const sp_job *job, const sp_sweep_control *control,
+                          sp_fewest *fewest, sp_error *err)
 {
-    *cards = 0;
+    const bool is_hopeless = sp_margin_bytes(job, sp_peak_bytes(job, 0, 0, 0)) <= 0;
+    *fewest = (sp_fewest){.is_certain = is_hopeless};
+    if (is_hopeless)
+        return SP_OK;
     sp_goal goal;
     sp_space space;
     sp_survey survey = {
@@ -112,7 +185,7 @@ sp_status sp_fewest_cards(const sp_inputs *in, const sp_job *job, const sp_sweep
     SP_TRY(sp_choose_kernel(in, &survey.kernel, err));
     sp_status status = sp_space_build(in, job, &space, err);
     if (status == SP_OK)
-        status = search_counts(&survey, cards, err);
+        status = search_counts(&survey, fewest, err);
     sp_space_free(&space);
     return status;
 }

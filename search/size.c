@@ -11,8 +11,9 @@ static const double sampling_error = 3;
 static const char narrowing[] =
     "narrow cards or raise cards_step, or pin an axis or list fewer of its values";
 
-/* Counts a sample of the frames of a sample of the card counts. *weight is how many plans each stands for. */
-static sp_status take_sample(sp_survey survey, sp_counts *counts, double *weight, sp_error *err)
+/* Counts a sample of the frames of a sample of the card counts. *weight is how many plans each stands for.
+ * The findings hold nothing to free. */
+static sp_status take_sample(sp_survey survey, sp_findings *findings, double *weight, sp_error *err)
 {
     int cards[SAMPLED_COUNTS];
     const int n_sampled = survey.n_cards < SAMPLED_COUNTS ? survey.n_cards : SAMPLED_COUNTS;
@@ -27,10 +28,8 @@ static sp_status take_sample(sp_survey survey, sp_counts *counts, double *weight
     survey.n_cards = n_sampled;
     survey.shard = (sp_part){survey.shard.index * FRAME_THINNING, survey.shard.count * FRAME_THINNING};
     survey.control.n_threads = 1;
-    sp_findings findings;
-    const sp_status status = sp_survey_run(&survey, &findings, err);
-    *counts = findings.counts;
-    sp_findings_free(&findings);
+    const sp_status status = sp_survey_run(&survey, findings, err);
+    sp_findings_free(findings);
     return status;
 }
 
@@ -48,7 +47,7 @@ static sp_status check_rows(sp_survey survey, double plans, sp_error *err)
     double weight = 1;
     survey.purpose = SP_COUNT_FITTING;
     survey.kernel = SP_KERNEL_AUTO;
-    SP_TRY(take_sample(survey, &findings.counts, &weight, err));
+    SP_TRY(take_sample(survey, &findings, &weight, err));
     double rows = count_rows(survey.goal, &findings.counts) * weight;
     const bool exactly = plans <= countable_plans && rows > SP_MAX_KEPT_ROWS / sampling_error;
     if (exactly) {
@@ -81,21 +80,23 @@ static sp_survey before_the_start(const sp_survey *survey, sp_sweep_control *con
     return early;
 }
 
-sp_status sp_guess_plans(const sp_survey *survey, double *plans, sp_error *err)
+sp_status sp_guess_size(const sp_survey *survey, sp_survey_size *size, sp_error *err)
 {
     sp_sweep_control control;
     sp_survey counting = before_the_start(survey, &control);
     counting.purpose = SP_COUNT_VALID;
-    sp_counts counts;
+    sp_findings sample;
     double weight = 0;
-    SP_TRY(take_sample(counting, &counts, &weight, err));
-    *plans = (double)counts.plans * weight;
+    SP_TRY(take_sample(counting, &sample, &weight, err));
+    *size = (sp_survey_size){(double)sample.counts.plans * weight, (double)sample.frames * weight};
     return SP_OK;
 }
 
 sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err)
 {
-    SP_TRY(sp_guess_plans(survey, plans, err));
+    sp_survey_size size;
+    SP_TRY(sp_guess_size(survey, &size, err));
+    *plans = size.plans;
     if (*plans > SP_MAX_PLANS)
         return SP_REFUSE(err,
                          "the space has about %.0f billion plans, and the limit of one sweep is %.0f "

@@ -6,10 +6,15 @@
 
 #define SP_MAX_PLANS 1e12 /* in one sweep or shard */
 
-/* The survey's valid plans, estimated from a sample that does not depend on threads. */
-sp_status sp_guess_plans(const sp_survey *survey, double *plans, sp_error *err);
+typedef struct {
+    double plans, frames; /* valid ones */
+} sp_survey_size;
 
-/* The same, and refuses a survey that is past SP_MAX_PLANS or would keep more than SP_MAX_KEPT_ROWS. */
+/* Estimated from a sample that does not depend on threads. */
+sp_status sp_guess_size(const sp_survey *survey, sp_survey_size *size, sp_error *err);
+
+/* Estimates the plans, and refuses a survey that is past SP_MAX_PLANS or would keep more than
+ * SP_MAX_KEPT_ROWS. */
 sp_status sp_check_size(const sp_survey *survey, double *plans, sp_error *err);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct {
     crew *crew;
     bool reports_progress;
     int cards_at;
-    uint64_t plans_since_poll;
+    uint64_t frames, plans_since_poll;
     long long reported_rows;
     sp_fast_kernel *fast;
     sp_frame_walk walk;
@@ -80,6 +80,7 @@ static void run_frame(worker *self, const sp_frame *frame)
 {
     const sp_survey *survey = self->crew->survey;
     sp_harvest *harvest = &self->harvest;
+    self->frames++;
     if (!sp_region_fill(&self->region, survey->space, frame, &self->walk.divisors,
                         harvest->counts.rejected)) {
         harvest->out_of_memory = true;
@@ -191,6 +192,8 @@ static sp_status gather(worker **workers, int n_workers, sp_findings *findings, 
         .has_closest = total->has_closest && total->counts.fitting == 0,
         .closest = total->closest,
     };
+    for (int i = 0; i < n_workers; i++)
+        findings->frames += workers[i]->frames;
     total->sieve.kept = total->unfit = (sp_pool){0};
     return SP_OK;
 }

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     sp_counts counts;
     sp_pool kept, unfit; /* kept has every row, and may have more */
+    uint64_t frames;     /* valid ones */
     int most_valid_cards;
     int first_cards; /* for SP_FIND_FIRST; 0 for none */
     bool has_closest;

@@ -65,10 +65,10 @@ static sp_status describe_no_fit(const sp_result *result, const sp_sweep_control
         describe_closest(result, message);
     else if (reason != SP_VALID)
         sp_append(message, SP_MESSAGE_SIZE, ": %s", sp_verdict_text(reason));
-    int cards = 0;
-    const sp_status status = sp_fewest_cards(&result->inputs, &result->job, control, &cards, err);
-    if (status == SP_OK && cards > 0)
-        sp_append(message, SP_MESSAGE_SIZE, "; %d cards would do", cards);
+    sp_fewest fewest;
+    const sp_status status = sp_fewest_cards(&result->inputs, &result->job, control, &fewest, err);
+    if (status == SP_OK && fewest.cards > 0)
+        sp_append(message, SP_MESSAGE_SIZE, "; %d cards would do", fewest.cards);
     return status == SP_BAD_INPUT ? SP_OK : status;
 }
 

@@ -127,8 +127,8 @@ static sp_status write_remedies(const sp_html *html, const sp_result *result, co
     sp_no_fit no_fit;
     SP_TRY(sp_no_fit_explain(result, control, &no_fit, err));
     sp_html_put(html, "<table class=\"facts\"><tr><th>%s</th><td>%s</td></tr>", SP_SAY(html, FEWEST_CARDS),
-                no_fit.fewest_cards > 0
-                    ? sp_cards_phrase(html->lang, &result->job.cluster, no_fit.fewest_cards).text
+                no_fit.fewest.cards > 0
+                    ? sp_cards_phrase(html->lang, &result->job.cluster, no_fit.fewest.cards).text
                     : SP_SAY(html, NO_COUNT));
     if (*no_fit.widening) {
         sp_html_put(html, "<tr><th>%s</th><td>", SP_SAY(html, WIDER_SEARCH));

@@ -123,6 +123,6 @@ sp_status sp_no_fit_explain(const sp_result *result, const sp_sweep_control *con
         sp_estimate_plan(&result->job, &result->sweep.closest, &no_fit->closest);
         no_fit->largest_term = sp_largest_term(&no_fit->closest);
     }
-    SP_TRY(sp_fewest_cards(&result->inputs, &result->job, &full, &no_fit->fewest_cards, err));
+    SP_TRY(sp_fewest_cards(&result->inputs, &result->job, &full, &no_fit->fewest, err));
     return find_widening(result, &full, no_fit, err);
 }

@@ -18,7 +18,7 @@ typedef struct {
     sp_estimate closest;
     sp_column_id largest_term;
     sp_error invalid_cause; /* when no plan is valid: what is wrong with the plainest one */
-    int fewest_cards;       /* 0 when no count would do */
+    sp_fewest fewest;
     /* The flags that find `widened`, a plan that fits with tp or pp searched too; "" if there is none. */
     char widening[SP_WIDENING_SIZE];
     sp_plan widened;

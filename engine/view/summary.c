@@ -302,14 +302,26 @@ static void closest_facts(summary *s, const sp_no_fit *no_fit)
          value_of(s, closest, no_fit->largest_term).text);
 }
 
+static void fewest_facts(summary *s, const sp_fewest *fewest)
+{
+    if (fewest->cards > 0)
+        fact(s, SP_STRONG, "Fewest cards", "%s would do: --cards %d",
+             sp_cards_phrase(SP_ENGLISH, &s->result->job.cluster, fewest->cards).text, fewest->cards);
+    else if (fewest->is_certain)
+        fact(s, SP_STRONG, "Fewest cards",
+             "no number of cards would do: context_gib leaves no HBM for tensors");
+    else
+        fact(s, SP_STRONG, "Fewest cards",
+             "none found: no count that was tried, up to %s, would do within the other constraints",
+             count_of((uint64_t)fewest->most_tried).text);
+    if (fewest->cards > 0 && !fewest->is_certain)
+        fact(s, SP_PLAIN, "", "smaller counts were only sampled; --max-cards %d tries them all",
+             fewest->cards);
+}
+
 static void remedy_facts(summary *s, const sp_no_fit *no_fit)
 {
-    if (no_fit->fewest_cards > 0)
-        fact(s, SP_STRONG, "Fewest cards", "%s would do: --cards %d",
-             sp_cards_phrase(SP_ENGLISH, &s->result->job.cluster, no_fit->fewest_cards).text,
-             no_fit->fewest_cards);
-    else
-        fact(s, SP_STRONG, "Fewest cards", "no number of cards would do within the other constraints");
+    fewest_facts(s, &no_fit->fewest);
     if (*no_fit->widening)
         fact(s, SP_STRONG, "Wider search", "%s finds a plan that fits: %s", no_fit->widening,
              sp_plan_phrase(&no_fit->widened).text);

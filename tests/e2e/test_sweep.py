@@ -140,7 +140,7 @@ def test_nothing_fits_names_the_closest_plan_and_the_fewest_cards(shardplan, tmp
 
 def test_nothing_fits_for_the_hosts_sake(shardplan):
     said = shardplan("sweep", status=1, **WORKED, swap_activation=True, host_gib=1).stderr
-    assert "swaps 1.67 GiB to the host, and host_gib is 1" in said and "no number of cards would do" in said
+    assert "swaps 1.67 GiB to the host, and host_gib is 1" in said and "no count that was tried" in said
 
 
 @pytest.mark.parametrize("scenario", [dict(hbm_gib=12, seq_len=4096),
@@ -150,6 +150,18 @@ def test_a_suggested_widening_works(shardplan, scenario):
     scenario = dict(scenario, model="llama-3.1-70b", cluster="h100", cards=256)
     said = shardplan("sweep", status=1, **scenario).stderr
     shardplan("sweep", *said.split("Wider search")[1].split("finds")[0].split(), **scenario)
+
+
+def test_the_fewest_cards_of_a_huge_space_claim_only_what_was_searched(shardplan):
+    wide = dict(model="deepseek-v3", cluster="h800", seq_len=4096, global_batch=15360, hbm_gib=8,
+                **dict.fromkeys(["tp", "pp", "pp_chunks", "recompute_layers"], "auto"))
+    alone, together = (shardplan("sweep", status=1, cards=8, threads=n, **wide).stderr for n in (1, 3))
+    assert alone.split("Fewest cards")[1] == together.split("Fewest cards")[1]
+    assert "smaller counts were only sampled" in alone
+    fewest = int(alone.split("--cards ")[1].split()[0])
+    shardplan("sweep", cards=fewest, fronts=1, **{**wide, "pp_chunks": 1, "recompute_layers": "all"})
+    hopeless = shardplan("sweep", status=1, cards=8, context_gib=8, **wide)
+    assert "no number of cards would do" in hopeless.stderr
 
 
 def test_no_widening_is_suggested_where_none_helps(shardplan):

@@ -132,13 +132,14 @@ static void a_plan_is_placed_at_its_own_rank(void **state)
     sp_sweep_free(&few);
 }
 
-static int fewest_cards(const char *settings)
+static sp_fewest fewest_of(const char *base, const char *settings, int n_threads)
 {
-    const scenario *built = scenario_of(worked_sheet, settings);
-    int cards = -1;
+    const scenario *built = scenario_of(base, settings);
+    const sp_sweep_control control = {.n_threads = n_threads};
+    sp_fewest fewest;
     sp_error err;
-    assert_int_equal(sp_fewest_cards(&built->in, &built->job, &two_threads, &cards, &err), SP_OK);
-    return cards;
+    assert_int_equal(sp_fewest_cards(&built->in, &built->job, &control, &fewest, &err), SP_OK);
+    return fewest;
 }
 
 static void the_fewest_cards_are_those_of_a_sweep_over_all(void **state)
@@ -152,10 +153,25 @@ static void the_fewest_cards_are_those_of_a_sweep_over_all(void **state)
                   constraints[i]);
         sp_sweep sweep = sweep_of(worked_sheet, settings, 2);
         assert_true(sweep.n_rows > 0);
-        assert_int_equal(fewest_cards(settings), sweep.rows[0].plan.frame.cards);
+        const sp_fewest fewest = fewest_of(worked_sheet, settings, 2);
+        assert_int_equal(fewest.cards, sweep.rows[0].plan.frame.cards);
+        assert_true(fewest.is_certain);
         sp_sweep_free(&sweep);
     }
-    assert_int_equal(fewest_cards("hbm_gib=1"), 0); /* the dense prefetch and gradient alone are 1.7 GiB */
+}
+
+static void finding_no_count_is_certain_only_when_none_can_do(void **state)
+{
+    (void)state;
+    /* The dense prefetch and gradient alone are 1.7 GiB. */
+    const sp_fewest searched = fewest_of(worked_sheet, "hbm_gib=1", 2);
+    assert_int_equal(searched.cards, 0);
+    assert_false(searched.is_certain);
+    assert_true(searched.most_tried >= 8192);
+    const sp_fewest hopeless = fewest_of(small_moe, "cards=8 hbm_gib=2 headroom_gib=1 context_gib=1", 2);
+    assert_int_equal(hopeless.cards, 0);
+    assert_true(hopeless.is_certain);
+    assert_int_equal(hopeless.most_tried, 0);
 }
 
 typedef struct {
@@ -207,6 +223,7 @@ int main(void)
         cmocka_unit_test(unfit_rows_follow_and_the_closest_is_the_leanest),
         cmocka_unit_test(a_plan_is_placed_at_its_own_rank),
         cmocka_unit_test(the_fewest_cards_are_those_of_a_sweep_over_all),
+        cmocka_unit_test(finding_no_count_is_certain_only_when_none_can_do),
         cmocka_unit_test(progress_rises_and_can_stop_the_sweep),
         cmocka_unit_test(the_largest_counts_sweep),
     };
