@@ -18,8 +18,12 @@ static bool starts_with_word(const char *name, const char *word)
 
 bool sp_is_carried_name(const char *name)
 {
-    return starts_with_word(name, "note") || starts_with_word(name, "notes") ||
-           starts_with_word(name, "measured");
+    static const char *const words[] = {"note",    "notes",    "remark",  "remarks",
+                                        "comment", "comments", "measured"};
+    for (size_t i = 0; i < SP_COUNT_OF(words); i++)
+        if (starts_with_word(name, words[i]))
+            return true;
+    return strcmp(name, "备注") == 0;
 }
 
 static sp_status join_items(const cJSON *list, const char *name, char out[SP_VALUE_TEXT_SIZE], sp_error *err)

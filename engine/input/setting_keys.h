@@ -6,7 +6,8 @@
 
 #include <cjson/cJSON.h>
 
-/* `note`, `note_*` and `measured_*` under any spelling: the user's own columns, which are no settings. */
+/* `note`, `note_*` and `measured_*` under any spelling, and the usual other words for a note: the user's own
+ * columns, which are no settings. */
 bool sp_is_carried_name(const char *name);
 
 /* Stores a member of an object: a scalar, or a list of scalars. null is not given. A setting that `in`

@@ -41,8 +41,10 @@ static sp_status read_rank(const sp_stored *stored, size_t row, int *rank, sp_er
 static sp_status read_row(const sp_stored *stored, size_t row, sp_row *own, sp_error *err)
 {
     const sp_job *job = &stored->record.job;
-    SP_TRY(sp_plan_parse(job, sp_csv_cell(stored->table, row, stored->column_at[SP_COL_PLAN_ID]), &own->plan,
-                         err));
+    const char *id = sp_csv_cell(stored->table, row, stored->column_at[SP_COL_PLAN_ID]);
+    if (!*id)
+        return SP_REFUSE(err, "plan_id: is empty; delete any row that is not a plan, such as one of totals");
+    SP_TRY(sp_plan_parse(job, id, &own->plan, err));
     const sp_verdict verdict = sp_check_plan(job, job->framework, &own->plan);
     if (verdict != SP_VALID && stored->is_verbatim)
         return SP_REFUSE(

@@ -86,6 +86,8 @@ TABLE_FORMS = {
     "titles": Form(rows=lambda rows: [["Plans, for March"], [], ["Owner", "platform team"], *rows]),
     "empty rows": Form(rows=lambda rows: [[], rows[0], [""] * len(rows[0]), *rows[1:], [], ["", ""]]),
     "empty columns": Form(rows=lambda rows: [["", *row[:2], "", *row[2:], "", ""] for row in rows]),
+    "a column of remarks": Form(rows=lambda rows: [[*rows[0], "Remarks", "备注"],
+                                                   *([*row, "new, untried", "试"] for row in rows[1:])]),
     "other order": Form(rows=lambda rows: [row[::-1] for row in rows]),
     "padded cells": Form(rows=lambda rows: [[f" {cell}\u00a0" for cell in row] for row in rows]),
     "all quoted": Form(quoting=csv.QUOTE_ALL),
@@ -197,6 +199,11 @@ def test_a_result_sorted_and_saved_in_a_form(shardplan, tmp_path, result, form):
     rows = [{name: typed(cell) for name, cell in row.items()} for row in reversed(result)]
     save_table(tmp_path / "saved.csv", rows, TABLE_FORMS[form])
     check_saved_result(shardplan, result, len(result) - 1)
+
+
+def test_a_row_of_totals_in_a_result_is_refused_by_line(shardplan, tmp_path, result):
+    save_table(tmp_path / "saved.csv", [result[0], {**result[1], "plan_id": ""}], Form())
+    assert "saved.csv:3: plan_id: is empty" in shardplan.refusal("eval", "--plan", "saved.csv:1")
 
 
 @pytest.mark.ci_only
