@@ -100,6 +100,21 @@ static sp_status resolve_dtypes(sp_inputs *in, sp_error *err)
     return SP_OK;
 }
 
+/* 0 stands for no link, which rejects the plans that need it. Just above 0, times would overflow. */
+static sp_status check_links(const sp_inputs *in, sp_error *err)
+{
+    static const sp_setting_id links[] = {SP_SET_HOST_GIB_PER_S, SP_SET_NODE_GIB_PER_S,
+                                          SP_SET_SUPERNODE_GIB_PER_S, SP_SET_INTER_GIB_PER_S};
+    const double least = sp_settings[SP_SET_HBM_GIB_PER_S].least;
+    for (size_t i = 0; i < SP_COUNT_OF(links); i++) {
+        const double rate = sp_inputs_number(in, links[i]);
+        if (rate > 0 && rate < least)
+            return SP_REFUSE(err, "%s: must be 0 or at least %g, got %g", sp_settings[links[i]].name, least,
+                             rate);
+    }
+    return SP_OK;
+}
+
 static sp_status resolve_cluster(sp_inputs *in, sp_notes *notes, sp_error *err)
 {
     static const sp_setting_id required[] = {
@@ -131,7 +146,7 @@ static sp_status resolve_cluster(sp_inputs *in, sp_notes *notes, sp_error *err)
     if (sp_inputs_number(in, SP_SET_HEADROOM_GIB) >= sp_inputs_number(in, SP_SET_HBM_GIB))
         return SP_REFUSE(err, "headroom_gib: %g leaves nothing of hbm_gib %g",
                          sp_inputs_number(in, SP_SET_HEADROOM_GIB), sp_inputs_number(in, SP_SET_HBM_GIB));
-    return SP_OK;
+    return check_links(in, err);
 }
 
 sp_status sp_resolve_cluster_figures(sp_inputs *in, sp_notes *notes, sp_error *err)
