@@ -35,6 +35,10 @@ def test_the_examples_of_the_help_run(shardplan, tmp_path):
     for name in ("export.json", "scenario.json"):
         (tmp_path / name).write_text(json.dumps({**WORKED, **WORKED_PLAN}))
     shardplan("sweep", "scenario.json", "--shard", "1/2", "-o", "part-1.csv")
+    (tmp_path / "jobs.csv").write_text("name,cards\nsmall,8\nlarge,16\n")
+    for part in (0, 1):
+        shardplan("batch", "jobs.csv", "-o", f"part-{part}", shard=f"{part}/2", model="llama-3-8b",
+                  seq_len=4096)
     for command in ("merge", "list", "sweep", "eval"):
         examples = shardplan(command, "--help").stdout.split("Examples")[1].replace("\\\n", "")
         lines = re.findall(r"^  shardplan (.*)", examples, re.MULTILINE)

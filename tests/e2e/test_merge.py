@@ -37,7 +37,9 @@ def test_a_merge_gives_what_one_sweep_does(shardplan, tmp_path, name):
         path.unlink()
     merged = shardplan("merge", *reversed(parts), "-o", "ranked.csv", status=status)
     assert [path.read_bytes() for path in files] == want
-    assert merged.stderr == whole.stderr
+    # How many plans the bounds spared is a fact of one run, which a merge does not know.
+    summary = [line for line in whole.stderr.splitlines() if not line.startswith("Timed ")]
+    assert merged.stderr.splitlines() == summary
     if name == "empty shards":
         assert any(read_csv(tmp_path / part) == [] for part in parts)
 
