@@ -158,12 +158,17 @@ static sp_status tolerate_on_the_sheet(const sp_job *job, const sp_plan *plan, s
     return SP_OK;
 }
 
+bool sp_implies_cards(const sp_inputs *in)
+{
+    return sp_inputs_has(in, SP_SET_CARDS) || sp_inputs_has(in, SP_SET_FSDP) ||
+           sp_inputs_has(in, SP_SET_EFSDP);
+}
+
 sp_status sp_plan_from_inputs(const sp_inputs *in, const sp_job *job, sp_plan *plan, sp_notes *notes,
                               sp_error *err)
 {
     SP_TRY(require_single_values(in, err));
-    if (!sp_inputs_has(in, SP_SET_CARDS) && !sp_inputs_has(in, SP_SET_FSDP) &&
-        !sp_inputs_has(in, SP_SET_EFSDP))
+    if (!sp_implies_cards(in))
         return SP_REFUSE(err, "cards: is missing; give the number of cards, or the degrees that imply it");
     plan->frame = (sp_frame){
         .cards = value_or(in, SP_SET_CARDS, 0),

@@ -46,6 +46,9 @@ static inline bool sp_is_zero1(const sp_framework *framework, int fsdp)
     return (framework->rules & SP_RULE_ZERO1) && fsdp == 1;
 }
 
+/* Whether the inputs give one plan its cards, or a shard degree that they follow from. */
+bool sp_implies_cards(const sp_inputs *in);
+
 /* The plan that `eval` takes from built inputs: each axis has one value or its default, and a list is
  * refused. A plan that breaks its framework's rule is refused with the rule, except under `framework: sheet`,
  * where it draws a warning. */

@@ -165,7 +165,7 @@ static sp_status read_options(const sp_call *call, const sp_inputs *in, const sp
 }
 
 /* --framework is held back while the scenario loads, so that the plan is first read as it was ranked. */
-static sp_status read_plan(sp_call *call, sp_planned *planned, sp_error *err)
+static sp_status read_plan(sp_call *call, const sp_rank_table *table, sp_planned *planned, sp_error *err)
 {
     sp_inputs scenario;
     const sp_framework_id framework =
@@ -174,6 +174,8 @@ static sp_status read_plan(sp_call *call, sp_planned *planned, sp_error *err)
             : SP_N_FRAMEWORKS;
     sp_inputs_unset(&call->settings, SP_SET_FRAMEWORK);
     SP_TRY(sp_call_plan_scenario(call, &scenario, err));
+    if (table->count > 0 && !sp_implies_cards(&scenario))
+        SP_TRY(sp_inputs_set_number(&scenario, SP_SET_CARDS, (double)table->count, SP_FROM_FLAG, err));
     const sp_transfer transfer = {.framework = framework,
                                   .was_ranked = sp_call_names_a_row(call),
                                   .take_nearest = sp_call_switch(call, "nearest")};
@@ -191,7 +193,7 @@ static sp_status launch_plan(sp_call *call, const sp_rank_table *table, sp_launc
     double rank = 0;
     if (table->count > 0)
         SP_TRY(sp_rank_table_set_shape(table, &call->settings, &call->notes, err));
-    SP_TRY(read_plan(call, &planned, err));
+    SP_TRY(read_plan(call, table, &planned, err));
     SP_TRY(read_options(call, &planned.inputs, table, &options, err));
     SP_TRY(sp_call_number(call, "rank", 0, planned.plan.frame.cards - 1, true, &rank, err));
     SP_TRY(sp_launch_prepare(&planned.job, &planned.plan, &options, &call->notes, &launch, err));

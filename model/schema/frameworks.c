@@ -57,7 +57,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .features = MINDSPEED_FEATURES,
             .rules = SP_RULE_FSDP_SPANS_WORLD | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_EFSDP_NEEDS_EP,
             .needs_ascend = true,
-            .defaults = {{SP_SET_CP_STYLE, "ulysses"}},
+            .defaults = {{SP_SET_EXPLICIT_PREFETCH, "true"}, {SP_SET_CP_STYLE, "ulysses"}},
         },
     [SP_FRAMEWORK_MINDSPEED_MM] =
         {
@@ -67,6 +67,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .features = MINDSPEED_FEATURES | SP_HAS_SWAP_OPTIMIZER | SP_HAS_SWAP_ACTIVATION,
             .rules = SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_SWAP_ONLY_ADAMW | SP_RULE_EFSDP_NEEDS_EP,
             .needs_ascend = true,
+            .defaults = {{SP_SET_EXPLICIT_PREFETCH, "true"}},
         },
     [SP_FRAMEWORK_VEOMNI] =
         {
@@ -76,7 +77,7 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .features = SP_HAS_ULYSSES | SP_HAS_NO_RESHARD | SP_HAS_SWAP_ACTIVATION | SP_HAS_CHUNKED_LOSS |
                         SP_HAS_COMPILE | SP_HAS_MUON,
             .rules = SP_RULE_ONE_SHARD_GROUP | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_EXPERTS_ALWAYS_CUT,
-            .defaults = {{SP_SET_CP_STYLE, "ulysses"}},
+            .defaults = {{SP_SET_EXPLICIT_PREFETCH, "true"}, {SP_SET_CP_STYLE, "ulysses"}},
         },
     [SP_FRAMEWORK_MEGATRON] =
         {

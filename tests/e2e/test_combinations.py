@@ -93,11 +93,12 @@ def test_a_supernode_may_be_boundless(shardplan):
     assert shardplan.eval(**plan, supernode_size="1e9") == shardplan.eval(**plan, supernode_size=2048)
 
 
-def test_torchtitan_holds_the_next_layers_experts(shardplan):
+@pytest.mark.parametrize("trainer", ["torchtitan", "veomni"])
+def test_a_trainer_holds_the_next_layers_experts(shardplan, trainer):
     plan = dict(model="qwen3-235b-a22b", cluster="h100", seq_len=1024, cards=256, ep=2, recompute="full")
-    titan = shardplan.eval(**plan, framework="torchtitan")["tensor_gib"]
-    assert titan == shardplan.eval(**plan, explicit_prefetch=True)["tensor_gib"]
-    assert titan > shardplan.eval(**plan)["tensor_gib"]
+    held_gib = shardplan.eval(**plan, framework=trainer)["tensor_gib"]
+    assert held_gib == shardplan.eval(**plan, explicit_prefetch=True)["tensor_gib"]
+    assert held_gib > shardplan.eval(**plan)["tensor_gib"]
 
 
 def test_launch_reports_how_a_generic_row_changes_under_a_trainer(shardplan):
@@ -125,3 +126,24 @@ def test_the_communication_set_up_needs_no_trainer(shardplan, tmp_path):
     written = {path.name for path in (tmp_path / "run").iterdir()}
     assert written == {"env.sh", "launch.json", "groups.json", "mc2.json", "mc2_tiling_v2.bin"}
     assert (tmp_path / "run/mc2_tiling_v2.bin").stat().st_size == 24 + 3 * 280
+
+
+@pytest.mark.parametrize("trainer, settings, words", [
+    ("torchtitan-npu", dict(fused_loss=True), "takes fused_loss"),
+    ("mindspeed-llm", dict(fused_loss=True), "takes fused_loss"),
+    ("mindspeed-mm", dict(fused_mlp=True), "takes fused_mlp"),
+    ("veomni", dict(fused_mlp=True), "takes fused_mlp"),
+    ("veomni", dict(allgather_bytes=4), "computes in fp32"),
+])
+def test_launch_warns_of_savings_that_its_options_lack(shardplan, trainer, settings, words):
+    plan = dict(QWEN, **ONE_ROW, recompute="full", framework=trainer)
+    assert words in shardplan("launch", "-o", "run", **plan, **settings).stderr
+    assert words not in shardplan("launch", "-o", "run", **plan).stderr
+
+
+def test_a_rank_table_gives_a_launch_its_cards_unless_the_plan_does(shardplan, tmp_path):
+    devices = [f"s{rank // 4},{rank % 4},192.0.2.{rank + 1}\n" for rank in range(8)]
+    (tmp_path / "hosts.csv").write_text("server_id,device_id,device_ip\n" + "".join(devices))
+    for degrees, cards in (({}, 8), (dict(fsdp=4), 4)):
+        done = shardplan("launch", "--json", "--hosts", "hosts.csv", **QWEN, **degrees)
+        assert json.loads(done.stdout)["cards"] == cards

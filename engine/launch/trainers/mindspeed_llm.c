@@ -49,6 +49,7 @@ static void write_parallel(sp_yaml *yaml, const sp_launch *launch, sp_definition
     char recomputed[SP_PATTERN_SIZE];
     sp_recompute_pattern(launch, recomputed);
     sp_compare_sizes(launch, sizes);
+    sp_compare_kernels(launch, false, false);
     sp_yaml_integer(yaml, "parallel.fsdp_size", plan->fsdp);
     SP_YAML_LIST(yaml, "parallel.fsdp_modules", "model.layers.{*}",
                  launch->job->arch.tied_embeddings ? NULL : "model.embed_tokens",

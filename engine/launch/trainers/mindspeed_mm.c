@@ -11,6 +11,7 @@ static void write_parallel(sp_yaml *yaml, const sp_launch *launch, sp_definition
     const char *experts = sp_has_experts(job) ? sp_hf_experts_pattern(definition) : NULL;
     const bool ring = plan->option.cp_style == SP_RING, tied = job->arch.tied_embeddings;
     sp_compare_sizes(launch, sizes);
+    sp_compare_kernels(launch, false, false);
     sp_yaml_integer(yaml, "parallel.tensor_parallel_size", 1);
     sp_yaml_integer(yaml, "parallel.fully_shard_parallel_size", plan->fsdp);
     SP_YAML_LIST(yaml, "parallel.fsdp_plan.apply_modules", tied ? NULL : "model.embed_tokens",

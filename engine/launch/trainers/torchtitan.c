@@ -60,6 +60,7 @@ static void write_training(sp_sink *script, const sp_launch *launch)
     if (is_npu(launch))
         sizes.allgather = sp_max(sizes.allgather, SP_BF16_BYTES);
     sp_compare_sizes(launch, sizes);
+    sp_compare_kernels(launch, false, impl->compile); /* compile covers the loss by default */
     sp_argument(script, "--training.seq_len %d", launch->job->seq_len);
     sp_argument(script, "--training.local_batch_size %lld", in_local_batch * launch->plan.option.micro_batch);
     sp_argument(script, "--training.global_batch_size %lld", launch->global_batch);

@@ -37,6 +37,30 @@ void sp_compare_sizes(const sp_launch *launch, sp_element_sizes real)
             sp_note(launch->notes, SP_WARNING, "the estimate takes %s %g, but these options give %s %g",
                     sp_settings[sizes[i].id].name, sizes[i].planned, launch->job->framework->name,
                     sizes[i].real);
+    if (real.allgather == SP_FP32_BYTES)
+        sp_note(
+            launch->notes, SP_WARNING,
+            "with allgather_bytes 4, %s also computes in fp32; the estimate takes the activations and the "
+            "speed of bf16",
+            launch->job->framework->name);
+}
+
+static void warn_of_kernel(const sp_launch *launch, sp_setting_id id)
+{
+    sp_note(
+        launch->notes, SP_WARNING,
+        "the estimate takes %s, but these options do not give it to %s: without a kernel of your own, the "
+        "plan needs more memory",
+        sp_settings[id].name, launch->job->framework->name);
+}
+
+void sp_compare_kernels(const sp_launch *launch, bool fuses_mlp, bool fuses_loss)
+{
+    const sp_impl *impl = &launch->job->impl;
+    if (impl->fused_mlp && !fuses_mlp && !impl->compile)
+        warn_of_kernel(launch, SP_SET_FUSED_MLP);
+    if (impl->fused_loss && !fuses_loss)
+        warn_of_kernel(launch, SP_SET_FUSED_LOSS);
 }
 
 static const char *given_or_placeholder(const sp_launch *launch, const char *given, const char *flag,

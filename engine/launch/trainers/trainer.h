@@ -27,6 +27,9 @@ sp_element_sizes sp_nearest_sizes(const sp_impl *impl, double param_bytes);
 /* Warns of each size that the estimate took otherwise. */
 void sp_compare_sizes(const sp_launch *launch, sp_element_sizes real);
 
+/* Warns of a fused kernel that the estimate counts on, and the trainer's options do not turn on. */
+void sp_compare_kernels(const sp_launch *launch, bool fuses_mlp, bool fuses_loss);
+
 /* The start that the trainers with a YAML file and a Hugging Face model share. */
 typedef struct {
     sp_yaml yaml;

@@ -17,6 +17,7 @@ static void write_kernels(sp_yaml *yaml, const sp_launch *launch)
                  job->impl.fused_mlp && !ascend ? fused : "eager");
     sp_yaml_text(yaml, "model.ops_implementation.cross_entropy_loss_implementation",
                  chunked ? "chunk_loss" : "eager");
+    sp_compare_kernels(launch, !ascend, false);
     if (chunked && sp_loss_chunk_length(launch) < LOSS_CHUNK_LENGTH)
         sp_note(
             launch->notes, SP_WARNING,
