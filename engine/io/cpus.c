@@ -4,12 +4,12 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { NO_LIMIT = INT_MAX, MASK_SETS = 8 /* 8,192 CPUs */ };
+enum { NO_LIMIT = INT_MAX };
 
 static int least(int a, int b)
 {
@@ -97,10 +97,9 @@ int sp_default_threads_under(const char *root, int cpus_in_mask)
     return least(cpus_in_mask > 1 ? cpus_in_mask : 1, least(slurm, cgroup_quota(root)));
 }
 
+/* OpenMP knows the mask that the process began with. Under OMP_PROC_BIND or OMP_PLACES it has by now bound
+ * this thread to one CPU, so the kernel's answer would be 1. */
 int sp_default_threads(void)
 {
-    cpu_set_t mask[MASK_SETS];
-    const bool has_mask = sched_getaffinity(0, sizeof mask, mask) == 0;
-    return sp_default_threads_under("", has_mask ? CPU_COUNT_S(sizeof mask, mask)
-                                                 : (int)sysconf(_SC_NPROCESSORS_ONLN));
+    return sp_default_threads_under("", omp_get_num_procs());
 }
