@@ -56,6 +56,7 @@ void sp_batch_index_write(sp_sink *sink, const sp_batch_index *index)
     if (index->n_shards > 0) {
         sp_json_put_integer(&json, "shard", index->shard);
         sp_json_put_integer(&json, "shards", index->n_shards);
+        sp_json_put_hash(&json, "figures_xxh64", index->figures_hash);
     }
     sp_json_put_hash(&json, "inputs_xxh64", index->inputs_hash);
     sp_json_put_hash(&json, "summary_xxh64", index->summary_hash);
@@ -111,7 +112,7 @@ static sp_status get_shard(const cJSON *root, sp_batch_index *index, sp_error *e
     SP_TRY(sp_json_get_count(root, "shard", (double)n_shards - 1, &shard, err));
     index->shard = (int)shard;
     index->n_shards = (int)n_shards;
-    return SP_OK;
+    return sp_json_get_hash(root, "figures_xxh64", &index->figures_hash, err);
 }
 
 static sp_status get_index(const cJSON *root, sp_batch_index *index, sp_error *err)

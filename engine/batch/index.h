@@ -29,8 +29,9 @@ typedef struct {
 typedef struct {
     sp_job_entry *jobs; /* in the order of the file of jobs */
     size_t n_jobs;
-    int shard, n_shards;  /* 0 and 0 for a whole batch. Shard K has rows K, K + N, ... */
-    uint64_t inputs_hash; /* of the file of jobs, the flags and the program's version */
+    int shard, n_shards;   /* 0 and 0 for a whole batch. Shard K has rows K, K + N, ... */
+    uint64_t inputs_hash;  /* of the file of jobs, the flags and the program's version */
+    uint64_t figures_hash; /* in a shard: of the model and cluster files that any row names */
     uint64_t summary_hash;
     /* How the summary is written, which for a shard happens at the merge. */
     sp_csv_dialect dialect;

@@ -28,6 +28,11 @@ static sp_status admit(merger *m, int i, sp_error *err)
             "%s: is a shard of another batch than %s: the file of jobs, the flags or the program's "
             "version differ",
             path, m->paths[0]);
+    if (part->figures_hash != first->figures_hash)
+        return SP_REFUSE(err,
+                         "%s: is a shard of another batch than %s: a model or cluster file that the jobs "
+                         "name differs between them",
+                         path, m->paths[0]);
     if (!m->path_of_shard)
         m->path_of_shard = sp_alloc((size_t)part->n_shards, sizeof *m->path_of_shard);
     if (!m->path_of_shard)

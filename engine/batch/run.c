@@ -5,6 +5,7 @@
 #include "engine/io/text_map.h"
 #include "engine/result/fingerprint.h"
 #include "engine/result/write.h"
+#include "model/presets/presets.h"
 #include "search/shards.h"
 
 #include <omp.h>
@@ -91,6 +92,21 @@ static uint64_t hash_of_source(const sp_batch_source *source)
     return sp_fingerprint(source->flags, sp_csv_hash(source->table->csv) + source->wants_workbook);
 }
 
+static bool names_file(const sp_batch_source *source, size_t row, sp_setting_id id, sp_preset_kind kind)
+{
+    const char *cell = sp_csv_cell(source->table->csv, row, source->table->column_of[id]);
+    const char *name = *cell ? cell : sp_inputs_text(source->flags, id);
+    return *name && !sp_preset_find(kind, name);
+}
+
+/* Paths are left out, since machines may keep the same files in different folders. */
+static uint64_t hash_of_figures(sp_inputs *in, uint64_t seed)
+{
+    sp_inputs_unset(in, SP_SET_MODEL);
+    sp_inputs_unset(in, SP_SET_CLUSTER);
+    return sp_fingerprint(in, seed);
+}
+
 sp_status sp_batch_run(const sp_batch_source *source, const char *path, const sp_sweep_control *control,
                        sp_summary *summary, sp_batch_folder *folder, sp_error *err)
 {
@@ -99,6 +115,8 @@ sp_status sp_batch_run(const sp_batch_source *source, const char *path, const sp
     index->dialect = sp_dialect_of(source->flags);
     index->wants_workbook = source->wants_workbook;
     SP_TRY(sp_shard_of(source->flags, &index->shard, &index->n_shards, err));
+    if (index->n_shards > 0)
+        SP_TRY(sp_batch_fingerprint(source, &index->figures_hash, err));
     SP_TRY(sp_name_jobs(source->table, source->flags, index, err));
     SP_TRY(sp_summary_prepare(summary, source->table->csv, err));
     SP_TRY(sp_batch_folder_open(path, index, source->options->files, folder, err));
@@ -117,12 +135,15 @@ sp_status sp_batch_fingerprint(const sp_batch_source *source, uint64_t *fingerpr
     options.notes = NULL;
     *fingerprint = hash_of_source(source);
     for (size_t row = 0; row < sp_csv_rows(source->table->csv); row++) {
+        if (!names_file(source, row, SP_SET_MODEL, SP_MODEL_PRESET) &&
+            !names_file(source, row, SP_SET_CLUSTER, SP_CLUSTER_PRESET))
+            continue; /* the source's hash covers all of it */
         sp_inputs in;
         const sp_status status = sp_scenario_from_row(source->table, row, source->flags, &options, &in, err);
         if (status == SP_NO_MEMORY)
             return status;
         *fingerprint =
-            status == SP_OK ? sp_fingerprint(&in, *fingerprint) : sp_text_hash(err->message, *fingerprint);
+            status == SP_OK ? hash_of_figures(&in, *fingerprint) : sp_text_hash("bad", *fingerprint);
     }
     return SP_OK;
 }

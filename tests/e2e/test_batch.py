@@ -203,6 +203,21 @@ def test_merge_refuses_shards_that_make_no_whole(shardplan, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_merge_notices_a_named_file_that_changed_between_shards(shardplan, tmp_path):
+    def run_shard(shard, folder, hbm_gib):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "ours.json").write_text(json.dumps({"cluster": "h100", "hbm_gib": hbm_gib}))
+        write_rows(tmp_path / folder / "jobs.csv",
+                   [job("a", cluster="ours.json"), job("b", cluster="ours.json"), job("c", cards="x")])
+        shardplan("batch", f"{folder}/jobs.csv", "-o", f"{folder}/part", shard=f"{shard}/2", status=(0, 2))
+        return f"{folder}/part"
+
+    first = run_shard(0, "here", 70)
+    assert "model or cluster file" in shardplan.refusal("merge", first, run_shard(1, "later", 71), "-o", "out")
+    assert not (tmp_path / "out").exists()
+    assert "2 ok" in shardplan("merge", first, run_shard(1, "there", 70), "-o", "out", status=2).stderr
+
+
 def test_an_index_from_the_future_or_with_a_path_is_refused(shardplan, tmp_path):
     run_batch(shardplan, [job("a")], "out")
     index = tmp_path / "out/batch.json"
