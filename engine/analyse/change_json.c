@@ -10,6 +10,15 @@ static void put_text_or_null(sp_json_writer *json, const char *key, const char *
         sp_json_put_null(json, key);
 }
 
+/* The job of a single CSV has no line. */
+static void put_line(sp_json_writer *json, const char *key, const sp_job_entry *job)
+{
+    if (job && job->line > 0)
+        sp_json_put_integer(json, key, (long long)job->line);
+    else
+        sp_json_put_null(json, key);
+}
+
 static void put_figure(sp_json_writer *json, sp_column_id column, double value)
 {
     sp_json_put_fixed(json, sp_columns[column].name, value, sp_columns[column].decimals);
@@ -103,6 +112,8 @@ void sp_json_put_change(sp_json_writer *json, const sp_job_change *change)
     sp_json_put_bool(json, "regression", sp_is_regression(change->outcome));
     put_text_or_null(json, "old_status", before ? sp_job_status_word(before->status) : "");
     put_text_or_null(json, "new_status", after ? sp_job_status_word(after->status) : "");
+    put_line(json, "old_line", before);
+    put_line(json, "new_line", after);
     put_text_or_null(json, "message", after ? after->message : "");
     put_winners(json, "best", &change->best);
     put_winners(json, "recommended", &change->recommended);

@@ -98,6 +98,13 @@ static const char *whole_name(const sp_job_entry *job, char out[SP_NOTE_SIZE])
     return job->name;
 }
 
+/* Among jobs that share a name, those with the same result belong together, wherever their rows moved. */
+static const char *name_and_result(const sp_job_entry *job, char out[SP_NOTE_SIZE])
+{
+    sp_format(out, SP_NOTE_SIZE, "%llu", (unsigned long long)sp_text_hash(job->name, job->csv_hash));
+    return out;
+}
+
 /* An edit of a row without a name changes the hash at the end of the one that it was given. */
 static const char *name_without_hash(const sp_job_entry *job, char out[SP_NOTE_SIZE])
 {
@@ -146,16 +153,33 @@ static bool pair_by(pairing *p, key_of_job *key_of)
     return true;
 }
 
+/* False when out of memory. */
+static bool mark_shared_names(sp_job_pair *pairs, size_t n_pairs)
+{
+    sp_text_map uses = {0};
+    bool has_room = true;
+    for (size_t i = 0; i < n_pairs && has_room; i++) {
+        size_t *count = sp_text_map_at(&uses, sp_pair_name(pairs[i]));
+        has_room = count != NULL;
+        if (has_room)
+            ++*count;
+    }
+    for (size_t i = 0; i < n_pairs && has_room; i++)
+        pairs[i].shares_name = sp_text_map_get(&uses, sp_pair_name(pairs[i])) > 1;
+    sp_text_map_free(&uses);
+    return has_room;
+}
+
 static bool pair_all(pairing *p, size_t *n_pairs)
 {
-    if (!pair_by(p, whole_name) || !pair_by(p, name_without_hash))
+    if (!pair_by(p, name_and_result) || !pair_by(p, whole_name) || !pair_by(p, name_without_hash))
         return false;
     for (size_t i = 0; i < p->after->n_jobs; i++)
         p->pairs[(*n_pairs)++].after = &p->after->jobs[i];
     for (size_t i = 0; i < p->before->n_jobs; i++)
         if (!p->is_paired[i])
             p->pairs[(*n_pairs)++].before = &p->before->jobs[i];
-    return true;
+    return mark_shared_names(p->pairs, *n_pairs);
 }
 
 sp_status sp_pair_jobs(const sp_job_list *before, const sp_job_list *after, sp_job_pair **pairs,
@@ -167,7 +191,7 @@ sp_status sp_pair_jobs(const sp_job_list *before, const sp_job_list *after, sp_j
     if (!*pairs)
         return SP_OUT_OF_MEMORY(err);
     if (!before->is_batch && !after->is_batch) {
-        (*pairs)[(*n_pairs)++] = (sp_job_pair){before->index.jobs, after->index.jobs};
+        (*pairs)[(*n_pairs)++] = (sp_job_pair){.before = before->index.jobs, .after = after->index.jobs};
         return SP_OK;
     }
     pairing p = {.before = &before->index,

@@ -12,8 +12,9 @@ typedef struct {
     size_t n_pairs;
     double threshold_pct;
     size_t counts[SP_N_JOB_OUTCOMES];
-    sp_sink text;        /* held back, so that a failure prints no half of a comparison */
-    sp_json_writer json; /* its sink is NULL for text */
+    char upgrade[SP_NOTE_SIZE]; /* the versions, where a job that is not shown has two */
+    sp_sink text;               /* held back, so that a failure prints no half of a comparison */
+    sp_json_writer json;        /* its sink is NULL for text */
 } comparison;
 
 static sp_status compare_pair(sp_call *call, comparison *c, sp_job_pair pair, sp_error *err)
@@ -29,6 +30,9 @@ static sp_status compare_pair(sp_call *call, comparison *c, sp_job_pair pair, sp
             sp_json_put_change(&c->json, &change);
         else if (change.outcome != SP_JOB_SAME)
             sp_view_change(&c->text, &call->out_style, &change);
+        else if (change.program_changed)
+            sp_format(c->upgrade, sizeof c->upgrade, "The program's version changed: %s -> %s.\n",
+                      change.version_before, change.version_after);
     }
     sp_job_change_free(&change);
     return status;
@@ -66,6 +70,7 @@ static sp_status compare(sp_call *call, comparison *c, sp_error *err)
         begin_json(c);
     for (size_t i = 0; i < c->n_pairs; i++)
         SP_TRY(compare_pair(call, c, c->pairs[i], err));
+    sp_write_text(&c->text, c->upgrade);
     if (c->json.sink)
         end_json(c, call->exit_status == SP_EXIT_NO);
     else

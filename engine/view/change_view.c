@@ -163,9 +163,11 @@ static void stopped_facts(sp_table *table, const sp_plan_changes *plans)
 static void write_headline(sp_sink *sink, const sp_style *style, const sp_job_change *change)
 {
     sp_write_toned(sink, style, SP_STRONG, sp_pair_name(change->jobs));
+    const sp_job_entry *before = change->jobs.before, *after = change->jobs.after;
+    if (change->jobs.shares_name)
+        sp_print(sink, " (%sline %zu)", after ? "" : "old ", (after ? after : before)->line);
     sp_write_text(sink, ": ");
     sp_write_toned(sink, style, OUTCOMES[change->outcome].tone, OUTCOMES[change->outcome].words);
-    const sp_job_entry *before = change->jobs.before, *after = change->jobs.after;
     if (before && after && before->status != after->status)
         sp_print(sink, " (%s -> %s)", sp_job_status_word(before->status), sp_job_status_word(after->status));
     sp_write_text(sink, sp_is_regression(change->outcome) ? ", a regression\n" : "\n");

@@ -149,6 +149,24 @@ def test_batches_are_paired_by_name(shardplan, tmp_path):
     assert "gone: gone" in text and "added: added" in text and "twin" not in text and "3 regressions" in text
 
 
+def test_removing_one_of_two_jobs_of_a_name_is_no_regression(shardplan):
+    run_batch(shardplan, [job("twin", cards=32), job("twin")], "old")
+    run_batch(shardplan, [job("twin")], "new")
+    changes = diff(shardplan, "old", "new", status=0)
+    assert [(change["outcome"], change["old_line"], change["new_line"]) for change in changes] == [
+        ("same", 3, 2), ("gone", 2, None)]
+    assert shardplan("diff", "old", "new").stdout.startswith("twin (old line 2): gone")
+
+
+def test_a_new_version_is_named_even_where_no_figure_moved(shardplan, tmp_path):
+    sweep(shardplan, "old.csv")
+    sweep(shardplan, "new.csv")
+    record = json.loads((tmp_path / "old.run.json").read_text())
+    (tmp_path / "old.run.json").write_text(json.dumps({**record, "program_version": "0.0.1"}))
+    text = shardplan("diff", "old.csv", "new.csv").stdout
+    assert "version changed: 0.0.1 ->" in text and "1 unchanged" in text
+
+
 def test_jobs_that_come_and_go_are_no_regression(shardplan):
     run_batch(shardplan, [job("a")], "old")
     run_batch(shardplan, [{"name": "b", **TOO_LARGE}], "new", status=1)
