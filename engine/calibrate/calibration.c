@@ -53,6 +53,24 @@ static sp_status compare_timings(sp_calibration *c, sp_error *err)
     return find_medians(c->timings_s, logs->n_timings, sizeof *c->timings_s, &c->log_errors, err);
 }
 
+/* The default cluster is Ascend's, and no base for a log from GPUs. */
+static sp_status check_vendor(const sp_calibration *c, bool is_ascend, sp_notes *notes, sp_error *err)
+{
+    for (size_t i = 0; i < c->logs.n_benchmarks; i++) {
+        const sp_benchmark *benchmark = &c->logs.benchmarks[i];
+        if (benchmark->is_hccl == is_ascend)
+            continue;
+        if (is_ascend && !sp_inputs_stated(&c->cluster.before, SP_SET_CLUSTER))
+            return SP_REFUSE(err,
+                             "%s: which cluster was this measured on? Give --cluster, with one of `shardplan "
+                             "list clusters` or a file",
+                             benchmark->path);
+        sp_note(notes, SP_WARNING, "%s is from %s, but the cluster's cards are %s", benchmark->path,
+                is_ascend ? "nccl-tests" : "hccl_test", is_ascend ? "Ascend" : "not Ascend");
+    }
+    return SP_OK;
+}
+
 static sp_status fit_logs(const sp_measurements *measurements, const sp_read_options *options,
                           sp_calibration *c, sp_error *err)
 {
@@ -60,13 +78,9 @@ static sp_status fit_logs(const sp_measurements *measurements, const sp_read_opt
     sp_job_set_cluster(&job, &c->cluster.before);
     for (int i = 0; i < measurements->n_logs; i++)
         SP_TRY(sp_logs_load(&measurements->logs[i], &job.cluster, options, &c->logs, err));
-    const bool is_unnamed = !sp_inputs_stated(&c->cluster.before, SP_SET_CLUSTER);
-    if (is_unnamed && !c->logs.benchmarks[0].is_hccl && sp_is_ascend(&job.cluster))
-        return SP_REFUSE(err,
-                         "%s: which cluster was this measured on? Give --cluster, with one of `shardplan "
-                         "list clusters` or a file",
-                         c->logs.benchmarks[0].path);
-    SP_TRY(sp_fit_links(&c->logs, &c->cluster, options ? options->notes : NULL, err));
+    sp_notes *notes = options ? options->notes : NULL;
+    SP_TRY(check_vendor(c, sp_is_ascend(&job.cluster), notes, err));
+    SP_TRY(sp_fit_links(&c->logs, &c->cluster, notes, err));
     return compare_timings(c, err);
 }
 

@@ -90,10 +90,6 @@ static sp_status settle(sp_benchmark *benchmark, const sp_log_source *source, co
     fill_gaps(&benchmark->setup, &source->common);
     SP_TRY(refuse_gaps(&benchmark->setup, err));
     SP_TRY(check_bus_ratio(benchmark, err));
-    if (benchmark->is_hccl != sp_is_ascend(cluster))
-        sp_note(notes, SP_WARNING, "%s is from %s, but the cluster's cards are %s", benchmark->path,
-                benchmark->is_hccl ? "hccl_test" : "nccl-tests",
-                benchmark->is_hccl ? "not Ascend" : "Ascend");
     return place_ranks(benchmark, cluster, notes, err);
 }
 

@@ -156,7 +156,10 @@ def test_refusals_leave_the_earlier_file(calibrate, tmp_path, text, settings, me
 
 def test_a_gpu_log_needs_its_cluster_named(shardplan, tmp_path):
     (tmp_path / "h100.log").write_text(nccl_log(8))
-    assert "Give --cluster" in shardplan.refusal("calibrate", "--log", "h100.log")
+    said = shardplan.refusal("calibrate", "--log", "h100.log")
+    assert "Give --cluster" in said and "warning" not in said
+    named = shardplan("calibrate", "--log", "h100.log", cluster="ascend-950dt", node_gib_per_s=1000)
+    assert "is from nccl-tests, but the cluster's cards are Ascend" in named.stderr
 
 
 def test_a_calibrated_file_is_a_base_and_keeps_its_sources(calibrate, tmp_path):
