@@ -13,9 +13,13 @@ sp_column_id sp_largest_term(const sp_estimate *estimate)
     return largest;
 }
 
+/* Widening multiplies the plans by some tens. A larger sweep is widened on its closest plan's cards alone. */
+enum { MOST_PLANS_TO_WIDEN = 1000000 };
+
 typedef struct {
     bool tp, pp;
     int global_batch; /* to assume, or 0 */
+    int cards;        /* the one count to try, or 0 for the scenario's */
 } widening;
 
 static bool can_widen(const sp_result *result, sp_setting_id axis, sp_feature feature)
@@ -41,6 +45,8 @@ static sp_status widen(sp_inputs *in, widening wider, sp_error *err)
         SP_TRY(sp_inputs_set(in, SP_SET_PP, "auto", SP_FROM_ROW, err));
     if (wider.global_batch > 0)
         SP_TRY(sp_inputs_set_number(in, SP_SET_GLOBAL_BATCH, wider.global_batch, SP_FROM_ROW, err));
+    if (wider.cards > 0)
+        SP_TRY(sp_inputs_set_number(in, SP_SET_CARDS, wider.cards, SP_FROM_ROW, err));
     return aim_at(in, "max:tokens_per_s", err);
 }
 
@@ -72,11 +78,14 @@ static sp_status find_widening(const sp_result *result, const sp_sweep_control *
         return SP_OK;
     const bool has_batch = result->job.most_batch > 0;
     const bool tp = can_widen(result, SP_SET_TP, SP_HAS_TP), pp = can_widen(result, SP_SET_PP, SP_HAS_PP);
+    const sp_sweep *sweep = &result->sweep;
+    const int cards = sweep->counts.plans > MOST_PLANS_TO_WIDEN ? sweep->closest.frame.cards : 0;
     if (tp || (pp && has_batch))
-        SP_TRY(try_widening(result, control, (widening){tp, pp && has_batch, 0}, no_fit, err));
+        SP_TRY(try_widening(result, control, (widening){tp, pp && has_batch, 0, cards}, no_fit, err));
     if (*no_fit->widening || !pp || has_batch)
         return SP_OK;
-    return try_widening(result, control, (widening){tp, pp, result->sweep.most_cards}, no_fit, err);
+    return try_widening(result, control, (widening){tp, pp, cards > 0 ? cards : sweep->most_cards, cards},
+                        no_fit, err);
 }
 
 /* Throughput is the second objective, so that a column with many ties still gives a short front. */

@@ -152,6 +152,15 @@ def test_a_suggested_widening_works(shardplan, scenario):
     shardplan("sweep", *said.split("Wider search")[1].split("finds")[0].split(), **scenario)
 
 
+def test_a_large_sweep_is_widened_to_a_plan_that_fits(shardplan):
+    job = dict(model="deepseek-v3", cluster="h800", seq_len=4096, global_batch_tokens="50M..70M", hbm_gib=12)
+    said = shardplan("sweep", status=1, max_cards=1100, **job).stderr
+    plan = said.split("--tp auto --pp auto finds a plan that fits: ")[1].split()[0]
+    [row] = shardplan.sweep(cards=plan.split("-")[0][1:], tp="auto", pp="auto", max_rows=1, fronts=1,
+                            **job)
+    assert int(row["cards"]) <= 1100 and row["fits"] == "true"
+
+
 def test_the_fewest_cards_of_a_huge_space_claim_only_what_was_searched(shardplan):
     wide = dict(model="deepseek-v3", cluster="h800", seq_len=4096, global_batch=15360, hbm_gib=8,
                 **dict.fromkeys(["tp", "pp", "pp_chunks", "recompute_layers"], "auto"))
