@@ -24,12 +24,6 @@ typedef struct {
     sp_error *err;
 } batch;
 
-static bool is_short_job(void *started_s, double done_frac)
-{
-    const double elapsed_s = omp_get_wtime() - *(const double *)started_s;
-    return elapsed_s < TRIAL_S || elapsed_s < LONG_JOB_S * done_frac;
-}
-
 static bool report_progress(void *context, double job_frac)
 {
     const batch *b = context;
@@ -37,26 +31,45 @@ static bool report_progress(void *context, double job_frac)
     return !b->control.progress || b->control.progress(b->control.context, done_frac);
 }
 
-/* Returns whether the batch goes on. */
-static bool try_short_job(batch *b, size_t job)
+/* Adds what a thread has come to, and returns whether the batch goes on. */
+static bool tally(batch *b, size_t n_done, const sp_error *failure, sp_status status)
 {
-    double started_s = omp_get_wtime();
-    const sp_sweep_control control = {.n_threads = 1, .progress = is_short_job, .context = &started_s};
-    sp_error err;
-    const sp_status status = sp_run_job(b->source, job, &control, b->folder, b->summary, &err);
     bool goes_on;
 #pragma omp critical(sp_batch_tally)
     {
-        b->n_done += status == SP_OK;
-        if (b->status == SP_OK && status != SP_OK && status != SP_STOPPED) {
+        b->n_done += n_done;
+        if (b->status == SP_OK && failure) {
             b->status = status;
-            *b->err = err;
+            *b->err = *failure;
         }
         if (b->status == SP_OK && !report_progress(b, 0))
             b->status = SP_FAIL(b->err, SP_STOPPED, "the batch was stopped");
         goes_on = b->status == SP_OK;
     }
     return goes_on;
+}
+
+typedef struct {
+    batch *batch;
+    double started_s;
+} trial;
+
+static bool is_short_job(void *context, double done_frac)
+{
+    const trial *job = context;
+    const double elapsed_s = omp_get_wtime() - job->started_s;
+    return elapsed_s < TRIAL_S || (elapsed_s < LONG_JOB_S * done_frac && tally(job->batch, 0, NULL, SP_OK));
+}
+
+/* Returns whether the batch goes on. */
+static bool try_short_job(batch *b, size_t job)
+{
+    trial own = {b, omp_get_wtime()};
+    const sp_sweep_control control = {.n_threads = 1, .progress = is_short_job, .context = &own};
+    sp_error err;
+    const sp_status status = sp_run_job(b->source, job, &control, b->folder, b->summary, &err);
+    const bool has_failed = status != SP_OK && status != SP_STOPPED;
+    return tally(b, status == SP_OK, has_failed ? &err : NULL, status);
 }
 
 static void run_short_jobs(batch *b)

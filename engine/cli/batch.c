@@ -1,6 +1,13 @@
 #include "engine/batch/run.h"
 #include "engine/cli/publish.h"
+#include "engine/cli/stop.h"
 #include "engine/cli/terminal.h"
+
+static bool go_on_unless_stopped(void *context, double done_frac)
+{
+    const sp_sweep_control *bar = context;
+    return !sp_stop_is_requested() && (!bar->progress || bar->progress(bar->context, done_frac));
+}
 
 static sp_status run_table(sp_call *call, const sp_scenario_table *table, sp_error *err)
 {
@@ -20,13 +27,16 @@ static sp_status run_table(sp_call *call, const sp_scenario_table *table, sp_err
     sp_summary summary = {0};
     sp_batch_folder folder = {0};
     sp_progress progress;
-    const sp_sweep_control control = sp_progress_begin(&progress, call, "Running jobs");
+    sp_sweep_control bar = sp_progress_begin(&progress, call, "Running jobs");
+    const sp_sweep_control control = {.progress = go_on_unless_stopped, .context = &bar};
+    sp_stop_defer();
     sp_status status = sp_batch_run(&source, path, &control, &summary, &folder, err);
     sp_progress_end(&progress);
-    if (status == SP_OK)
+    if (status == SP_OK && !sp_stop_is_requested())
         status = sp_publish_batch(call, &summary, &folder, err);
     sp_batch_folder_close(&folder);
     sp_summary_free(&summary);
+    sp_stop_resume();
     return status;
 }
 

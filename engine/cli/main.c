@@ -1,4 +1,4 @@
-/* The program. An interrupt has nothing to clean up: an output has no name until it is committed. */
+/* The program. Only a batch cleans up after an interrupt: other outputs have no name until committed. */
 #include "engine/cli/arguments.h"
 #include "engine/cli/help.h"
 #include "engine/cli/stop.h"

@@ -4,17 +4,24 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static pthread_t main_thread;
 static bool is_running;
+static atomic_bool is_deferring;
+static atomic_int deferred_signal;
 
 /* The main thread blocks signals while it renames outputs. The kernel then picks another thread, where the
  * default action would end the process halfway; so that thread passes the signal on. */
 static void stop_on_main_thread(int signal_number)
 {
+    if (atomic_exchange(&is_deferring, false)) {
+        deferred_signal = signal_number;
+        return;
+    }
     if (pthread_equal(pthread_self(), main_thread))
         (void)signal(signal_number, SIG_DFL);
     pthread_kill(main_thread, signal_number);
@@ -43,6 +50,23 @@ void sp_stop_begin(void)
             sigaction(requests[i], &pass_on, NULL);
     }
     is_running = atexit(fail_if_running) == 0;
+}
+
+void sp_stop_defer(void)
+{
+    is_deferring = true;
+}
+
+bool sp_stop_is_requested(void)
+{
+    return deferred_signal != 0;
+}
+
+void sp_stop_resume(void)
+{
+    is_deferring = false;
+    if (deferred_signal != 0)
+        (void)raise(deferred_signal);
 }
 
 void sp_stop_end(void)

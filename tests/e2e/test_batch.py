@@ -3,7 +3,9 @@ import fcntl
 import json
 import os
 import resource
+import signal
 import subprocess
+import time
 import unicodedata
 
 import pytest
@@ -143,6 +145,22 @@ def test_a_failed_batch_leaves_the_earlier_one(shardplan, binary, tmp_path, obst
     assert contents(out) == before
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_interrupted_batch_leaves_nothing_of_its_own(shardplan, binary, tmp_path, threads):
+    run_batch(shardplan, [job("earlier")], "out")
+    before = contents(tmp_path / "out")
+    hours = job("long", cards="8..100000", global_batch="", kernel="reference", tp="auto")
+    write_rows(tmp_path / "jobs.csv", [job("short"), hours])
+    with subprocess.Popen([binary, "batch", "jobs.csv", "-o", "out", "--threads", str(threads)],
+                          cwd=tmp_path) as run:
+        while run.poll() is None and not (tmp_path / "out/.shardplan-new/short.csv").exists():
+            time.sleep(0.01)
+        run.terminate()
+    assert run.returncode == -signal.SIGTERM
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(before)
+    assert contents(tmp_path / "out") == before
+
+
 def test_threads_change_no_byte(shardplan, tmp_path):
     for threads in (1, 3):
         run_batch(shardplan, MIXED * 3, f"t{threads}", threads=threads, status=2)
@@ -213,7 +231,8 @@ def test_merge_notices_a_named_file_that_changed_between_shards(shardplan, tmp_p
         return f"{folder}/part"
 
     first = run_shard(0, "here", 70)
-    assert "model or cluster file" in shardplan.refusal("merge", first, run_shard(1, "later", 71), "-o", "out")
+    changed = run_shard(1, "later", 71)
+    assert "model or cluster file" in shardplan.refusal("merge", first, changed, "-o", "out")
     assert not (tmp_path / "out").exists()
     assert "2 ok" in shardplan("merge", first, run_shard(1, "there", 70), "-o", "out", status=2).stderr
 
