@@ -145,6 +145,12 @@ const char *sp_refused_combination(const sp_job *job, const sp_framework *framew
     if ((rules & SP_RULE_SWAP_OR_RECOMPUTE) && option->swap_activation &&
         option->recompute == SP_RECOMPUTE_FULL)
         return "swap_activation with recompute full";
+    /* The default of VeOmni's chunk_loss_function, which no option reaches. Shorter pieces would be estimated
+     * with fewer logits than it holds. */
+    const int least_positions = 1024;
+    if ((rules & SP_RULE_LONG_LOSS_CHUNKS) && option->loss_chunks > 1 &&
+        job->seq_len / frame->cp < least_positions * option->loss_chunks)
+        return "loss_chunks that leave a piece under 1024 positions of seq_len / cp";
     return NULL;
 }
 

@@ -76,7 +76,8 @@ const sp_framework sp_frameworks[SP_N_FRAMEWORKS] = {
             .help = "FSDP2 with Ulysses; experts are sharded over the dense shard group.",
             .features = SP_HAS_ULYSSES | SP_HAS_NO_RESHARD | SP_HAS_SWAP_ACTIVATION | SP_HAS_CHUNKED_LOSS |
                         SP_HAS_COMPILE | SP_HAS_MUON,
-            .rules = SP_RULE_ONE_SHARD_GROUP | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_EXPERTS_ALWAYS_CUT,
+            .rules = SP_RULE_ONE_SHARD_GROUP | SP_RULE_EVEN_EXPERT_SHARDS | SP_RULE_EXPERTS_ALWAYS_CUT |
+                     SP_RULE_LONG_LOSS_CHUNKS,
             .defaults = {{SP_SET_EXPLICIT_PREFETCH, "true"}, {SP_SET_CP_STYLE, "ulysses"}},
         },
     [SP_FRAMEWORK_MEGATRON] =

@@ -66,7 +66,8 @@ typedef enum {
     SP_RULE_SWAP_OR_RECOMPUTE = 1 << 13,  /* the input of a fully recomputed layer cannot be swapped */
     SP_RULE_DDP_ALONE = 1 << 14,          /* unsharded copies (fsdp 1, no ep) go with neither tp nor pp */
     SP_RULE_ALWAYS_HALVES = 1 << 15,      /* 2 x tp divides a sequence even without cp */
-    SP_RULE_EFSDP_NEEDS_EP = 1 << 16      /* with ep 1, experts are sharded with their layer */
+    SP_RULE_EFSDP_NEEDS_EP = 1 << 16,     /* with ep 1, experts are sharded with their layer */
+    SP_RULE_LONG_LOSS_CHUNKS = 1 << 17    /* a piece of a chunked loss has at least 1,024 positions */
 } sp_mesh_rule;
 
 /* What `recompute: selective` repeats. */

@@ -147,3 +147,10 @@ def test_a_rank_table_gives_a_launch_its_cards_unless_the_plan_does(shardplan, t
     for degrees, cards in (({}, 8), (dict(fsdp=4), 4)):
         done = shardplan("launch", "--json", "--hosts", "hosts.csv", **QWEN, **degrees)
         assert json.loads(done.stdout)["cards"] == cards
+
+
+def test_veomni_is_not_credited_with_shorter_loss_chunks_than_it_cuts(shardplan):
+    rows = shardplan.sweep(**LLAMA, cards=8, cp="1,2", loss_chunks="1,2,4,8", framework="veomni",
+                           fronts="all")
+    assert {(row["cp"], row["loss_chunks"]) for row in rows} == {
+        ("1", "1"), ("1", "2"), ("1", "4"), ("2", "1"), ("2", "2")}

@@ -1,8 +1,6 @@
 /* VeOmni. Keys: veomni/arguments/arguments_types.py. It derives efsdp, as dp_shard x ulysses / ep. */
 #include "engine/launch/trainers/trainer.h"
 
-enum { LOSS_CHUNK_LENGTH = 1024 }; /* the default of chunk_loss_function, which no option reaches */
-
 static void write_kernels(sp_yaml *yaml, const sp_launch *launch)
 {
     const sp_job *job = launch->job;
@@ -18,11 +16,6 @@ static void write_kernels(sp_yaml *yaml, const sp_launch *launch)
     sp_yaml_text(yaml, "model.ops_implementation.cross_entropy_loss_implementation",
                  chunked ? "chunk_loss" : "eager");
     sp_compare_kernels(launch, !ascend, false);
-    if (chunked && sp_loss_chunk_length(launch) < LOSS_CHUNK_LENGTH)
-        sp_note(
-            launch->notes, SP_WARNING,
-            "veomni cuts the loss every %d positions, and the estimate every %d: its logits will take more",
-            LOSS_CHUNK_LENGTH, sp_loss_chunk_length(launch));
 }
 
 static void write_accelerator(sp_yaml *yaml, const sp_launch *launch)
