@@ -159,9 +159,11 @@ static sp_status load_files(const char *path, const sp_read_options *options, sp
             path, path, SP_RECORD_EXTENSION);
     SP_TRY(sp_csv_load(path, options, &layout, &stored->table, err));
     SP_TRY(sp_path_with_extension(record_path, path, SP_RECORD_EXTENSION, err));
+    const bool is_summary = strcmp(sp_path_name(path), "summary.csv") == 0;
     if (!sp_path_exists(record_path))
-        return SP_REFUSE(err, "%s: its run record %s is missing; sweep -o writes the two together", path,
-                         record_path);
+        return SP_REFUSE(err, "%s: its run record %s is missing; %s", path, record_path,
+                         is_summary ? "for a job of a batch, name the CSV in the summary's column `file`"
+                                    : "sweep -o writes the two together");
     return sp_record_load(record_path, options, &stored->record, err);
 }
 

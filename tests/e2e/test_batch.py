@@ -35,6 +35,12 @@ def test_each_job_is_the_sweep_of_its_row_over_the_flags(shardplan, tmp_path):
         ("dispatcher", "alltoall")]
 
 
+def test_the_summary_given_as_a_plan_points_to_the_jobs_file(shardplan):
+    [line] = run_batch(shardplan, [job("a b")], "out")
+    assert "column `file`" in shardplan.refusal("eval", "--plan", "out/summary.csv:1")
+    assert shardplan.eval("--plan", f"out/{line['file']}:{line['plan_id']}")["plan_id"] == line["plan_id"]
+
+
 def test_a_tight_first_row_is_not_the_summarys_plan(shardplan, tmp_path):
     fastest = shardplan.sweep(**SMALL)[0]
     [line] = run_batch(shardplan, [job("x", hbm_gib=float(fastest["peak_gib"]) + 0.01)], "out")

@@ -33,8 +33,9 @@ def outcomes(nights):
 
 
 def test_each_night_is_compared_with_the_last_good_one(nightly, nights):
-    nightly([job("a")])
+    said = nightly([job("a")]).stderr
     first = os.readlink(nights / "latest")
+    assert f"See {nights.resolve()}/{first}/summary.csv" in said
     assert re.fullmatch(r"\d{4}-\d\d-\d\d", first) and not (nights / first / "diff.txt").exists()
     assert (nights / first / "report.html").read_text().rstrip().endswith("</html>")
 
