@@ -40,6 +40,14 @@ static void *made(sp_workbook *book, void *object)
     return object;
 }
 
+/* Memory was seen to at the start, so what a sheet can lack is its temporary file. */
+static lxw_worksheet *add_sheet(sp_workbook *book, const char *name)
+{
+    lxw_worksheet *sheet = workbook_add_worksheet(book->workbook, name);
+    check(book, sheet ? LXW_NO_ERROR : LXW_ERROR_CREATING_TMPFILE);
+    return sheet;
+}
+
 static void count_cell(sp_workbook *book, lxw_error result)
 {
     check(book, result);
@@ -122,7 +130,7 @@ void sp_workbook_add_table(sp_workbook *book, const char *name)
     finish_table(book);
     if (book->failure)
         return;
-    book->table = made(book, workbook_add_worksheet(book->workbook, name));
+    book->table = add_sheet(book, name);
     book->row = book->column = book->n_columns = 0;
     memset(book->widths, 0, sizeof book->widths);
 }
@@ -212,7 +220,7 @@ void sp_workbook_add_chart(sp_workbook *book, const sp_scatter_chart *chart)
     finish_table(book);
     if (book->failure)
         return;
-    lxw_worksheet *sheet = made(book, workbook_add_worksheet(book->workbook, chart->sheet_name));
+    lxw_worksheet *sheet = add_sheet(book, chart->sheet_name);
     lxw_chart *drawing = made(book, workbook_add_chart(book->workbook, LXW_CHART_SCATTER));
     if (!sheet || !drawing)
         return;

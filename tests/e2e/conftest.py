@@ -10,7 +10,7 @@ from program import ROOT, Program  # noqa: E402
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "ci_only: needs a scheduler, a browser or an office suite")
+    config.addinivalue_line("markers", "ci_only: needs a scheduler, a browser or an office suite, or is slow")
     config.addinivalue_line("markers", "no_sanitizer: caps memory, preloads a library or is very large")
 
 

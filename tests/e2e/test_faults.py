@@ -32,6 +32,7 @@ COMMANDS = {
     "merge": [*SHARDS, f"sweep {JOB} --hbm-gib 8 -o out.csv", "merge part-0.csv part-1.csv -o out.csv"],
     "batch": [f"{BATCH} --goodput-pct 50 -o out", f"{BATCH} -o out"],
     "batch from GBK": ["batch gbk.csv --cp 1 -o out"],
+    "batch with a workbook": [f"{BATCH} --xlsx -o out"],
     "merge of batches": [f"{BATCH} --shard 0/2 -o a", f"{BATCH} --shard 1/2 -o b", "merge a b -o out"],
     "diff": [f"sweep {JOB} --hbm-gib 8 -o old.csv", f"sweep {JOB} -o new.csv", "diff old.csv new.csv"],
     "report": [f"sweep {JOB} -o a.csv", "report a.csv --quick -o out.html", "report a.csv -o out.html"],
@@ -41,6 +42,7 @@ COMMANDS = {
     "calibrate": [f"calibrate --cluster h100 {LOG} -o out.json",
                   f"calibrate --runs runs.csv {LOG} -o out.json"],
     "list": ["list frameworks"],
+    "manual": ["manual bash"],
 }
 WRITERS = [name for name, lines in COMMANDS.items() if " -o " in lines[-1]]
 
@@ -124,8 +126,17 @@ def contents(files):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_allocation_fails(shardplan, name):
     trial = Trial(shardplan, name)
-    # libxlsxwriter does not survive a failed allocation, and is only started with memory to spare.
-    trial.check(trial.each_fault("heap", **({"own": 1} if "workbook" in name else {})), "memory")
+    trial.check(trial.each_fault("heap", own=1), "memory")
+
+
+# libxlsxwriter does not survive a failed allocation, and is only started with memory to spare. Every command
+# reaches the other libraries through the same readers, so outside CI three stand for all.
+@pytest.mark.parametrize("name", [
+    name if name in ("sweep", "eval", "batch from GBK") else pytest.param(name, marks=pytest.mark.ci_only)
+    for name in COMMANDS if "workbook" not in name])
+def test_each_allocation_fails_in_the_libraries_too(shardplan, name):
+    trial = Trial(shardplan, name)
+    trial.check(trial.each_fault("heap"), "memory")
 
 
 @pytest.mark.parametrize("name", ["sweep to a workbook", "sweep on two threads"])
@@ -149,7 +160,7 @@ def test_memory_runs_out_for_good(shardplan):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_file_operation_fails(shardplan, name, fault):
     trial = Trial(shardplan, name)
-    trial.check(trial.each_fault("files", **fault), "No space left on device|Input/output error")
+    trial.check(trial.each_fault("files", **fault), "No space left|Input/output error|is /tmp full")
 
 
 @pytest.mark.parametrize("name", WRITERS)
