@@ -132,7 +132,7 @@ def test_no_input_and_no_foreign_file_is_replaced(shardplan, tmp_path):
     assert "is an input" in shardplan.refusal("batch", "summary.csv", "-o", ".")
 
 
-# ThreadSanitizer cannot start under a limit on the size of files.
+# A limit on the size of files cuts short a file that ThreadSanitizer maps, which then crashes it.
 @pytest.mark.parametrize("obstacle", [pytest.param("full disk", marks=pytest.mark.no_sanitizer),
                                       "folder in the way", "another run"])
 def test_a_failed_batch_leaves_the_earlier_one(shardplan, binary, tmp_path, obstacle):
