@@ -18,6 +18,6 @@ void sp_view_settings(sp_sink *sink, const sp_style *style);
 void sp_view_columns(sp_sink *sink, const sp_style *style);
 
 /* A setting's help, with its values and its default. */
-void sp_describe_setting(const sp_setting *setting, char out[SP_CELL_SIZE]);
+void sp_describe_setting(const sp_setting *setting, char text[SP_CELL_SIZE]);
 
 #endif
