@@ -3,14 +3,13 @@
 #include "engine/input/layers.h"
 #include "engine/input/scenario.h"
 #include "engine/input/setting_keys.h"
+#include "model/schema/spelling.h"
 
 #include <string.h>
 
 static bool is_known_column(const char *name)
 {
-    sp_setting_id id;
-    sp_error unused;
-    return sp_is_carried_name(name) || sp_setting_find(name, &id, &unused) == SP_OK;
+    return sp_is_carried_name(name) || SP_NAME_INDEX(name, sp_settings) >= 0;
 }
 
 static sp_status find_columns(sp_scenario_table *table, sp_error *err)
