@@ -7,15 +7,18 @@ static double most_boxes(long long box, int cards, sp_group group)
     const long long block = (long long)group.size * group.stride;
     if (group.stride >= box)
         return group.size;
+    if (block <= box && (cards <= box || box % block == 0))
+        return 1;
 
     /* Blocks start at multiples of `step` within a box. A large world has them all. */
-    const long long step = sp_gcd(block, box), n_blocks = cards / block;
+    const long long shift = block % box, step = sp_gcd(box, shift);
     long long latest_start = box - step;
-    if (n_blocks < box / step) {
+    if (cards / block < box / step) {
         latest_start = 0;
-        for (long long i = 1; i < n_blocks; i++)
-            if (i * block % box > latest_start)
-                latest_start = i * block % box;
+        for (long long start = 0, end = 2 * block; end <= cards; end += block) {
+            start += start + shift < box ? shift : shift - box;
+            latest_start = start > latest_start ? start : latest_start;
+        }
     }
     /* A block's groups start at its first `stride` ranks. */
     const long long latest_first =
