@@ -12,21 +12,25 @@
 enum {
     TASKS_PER_THREAD = 64,
     MAX_SLICES = 1024,
+    CACHE_LINES_BYTES = 128, /* two, since they are fetched in pairs */
     PLANS_BETWEEN_POLLS = 1 << 18,
     PLANS_PER_FRAME = 256 /* the work that a frame counts for, even without a plan */
 };
 
+/* What every thread reads all the time has cache lines of its own, apart from the counters and from the
+ * first thread's stack. */
 typedef struct {
-    const sp_survey *survey;
+    _Alignas(CACHE_LINES_BYTES) const sp_survey *survey;
     int n_slices;
     long long n_tasks;
-    atomic_llong next_task, finished_tasks;
-    atomic_llong rows;
     atomic_int first_at; /* for SP_FIND_FIRST, the earliest index of a count that has a plan */
     atomic_int status;
+    _Alignas(CACHE_LINES_BYTES) atomic_llong next_task;
+    atomic_llong finished_tasks, rows;
 } crew;
 
 typedef struct {
+    char apart[CACHE_LINES_BYTES]; /* from the block before it on the heap, which is another thread's */
     crew *crew;
     bool reports_progress;
     int cards_at;
