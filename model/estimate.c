@@ -179,7 +179,7 @@ static void estimate_time(const context *c)
     if (!wanted(c, SP_COLUMNS_COMM))
         return;
     itemise_traffic(c, slowest.stage, &exchange);
-    const sp_unit kind = sp_has_experts(c->job) ? SP_MOE_LAYER : SP_DENSE_LAYER;
+    const sp_unit kind = sp_main_kind(c->job);
     c->values[SP_COL_LAYER_GATHER_MS] = 1000 * (dense.gather_s[kind] + expert.gather_s[kind]);
     c->values[SP_COL_LAYER_SCATTER_MS] = 1000 * (dense.scatter_s[kind] + expert.scatter_s[kind]);
     c->values[SP_COL_LAYER_ALLREDUCE_MS] = 1000 * (dense.allreduce_s[kind] + expert.allreduce_s[kind]);

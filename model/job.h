@@ -90,6 +90,12 @@ static inline bool sp_has_experts(const sp_job *job)
     return job->params.n_layers[SP_MOE_LAYER] > 0;
 }
 
+/* The kind of layer that stands for the model where only one can. */
+static inline sp_unit sp_main_kind(const sp_job *job)
+{
+    return sp_has_experts(job) ? SP_MOE_LAYER : SP_DENSE_LAYER;
+}
+
 /* Whether a window is shorter than the sequence, and so changes the attention. */
 static inline bool sp_window_matters(const sp_job *job)
 {

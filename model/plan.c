@@ -139,11 +139,11 @@ static sp_status tolerate_on_the_sheet(const sp_job *job, const sp_plan *plan, s
 {
     sp_plan whole = *plan;
     whole.frame.cards = (int)sp_min(sp_max(plan->frame.cards, sp_domain_cards(job, plan)), SP_ALL);
-    const bool swaps = plan->option.swap_optimizer || plan->option.swap_activation;
-    const sp_verdict verdict = sp_tier_without_bandwidth(job, whole.frame.cards) != SP_TIER_NONE
-                                   ? SP_REJECT_NO_BANDWIDTH
-                               : swaps && job->cluster.host_bytes_per_s == 0 ? SP_REJECT_NO_HOST_LINK
-                                                                             : SP_VALID;
+    sp_verdict verdict = SP_VALID;
+    if (sp_tier_without_bandwidth(job, whole.frame.cards) != SP_TIER_NONE)
+        verdict = SP_REJECT_NO_BANDWIDTH;
+    else if (sp_lacks_host_link(job, &plan->option))
+        verdict = SP_REJECT_NO_HOST_LINK;
     if (verdict != SP_VALID) {
         sp_explain_verdict(job, job->framework, &whole, verdict, err);
         return SP_BAD_INPUT;

@@ -132,7 +132,7 @@ void sp_phases_load_ledger(const sp_job *job, const sp_frame *frame, const sp_st
         .option = option,
         .footprint = footprint,
         .ledger = ledger,
-        .input_bytes = footprint->layers[sp_has_experts(job) ? SP_MOE_LAYER : SP_DENSE_LAYER].input_bytes,
+        .input_bytes = footprint->layers[sp_main_kind(job)].input_bytes,
         .n_inputs = in_flight * sp_stage_layers(stage),
         .chunk_frac = 1.0 / frame->pp_chunks,
         .kept_logits_bytes = stage->count[SP_HEAD] * footprint->kept_logits_bytes,

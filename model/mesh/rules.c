@@ -159,7 +159,7 @@ sp_verdict sp_check_option(const sp_job *job, const sp_framework *framework, con
 {
     if (sp_option_features(frame, option) & ~sp_offered_features(job, framework))
         return SP_REJECT_FEATURE;
-    if ((option->swap_optimizer || option->swap_activation) && job->cluster.host_bytes_per_s == 0)
+    if (sp_lacks_host_link(job, option))
         return SP_REJECT_NO_HOST_LINK;
     if (sp_refused_combination(job, framework, frame, option))
         return SP_REJECT_COMBINATION;

@@ -72,6 +72,11 @@ const char *sp_refused_combination(const sp_job *job, const sp_framework *framew
 void sp_explain_verdict(const sp_job *job, const sp_framework *framework, const sp_plan *plan,
                         sp_verdict verdict, sp_error *err);
 
+static inline bool sp_lacks_host_link(const sp_job *job, const sp_option *option)
+{
+    return (option->swap_optimizer || option->swap_activation) && job->cluster.host_bytes_per_s == 0;
+}
+
 /* The first tier that so many cards must cross and that has no bandwidth; else SP_TIER_NONE. */
 sp_tier sp_tier_without_bandwidth(const sp_job *job, double cards);
 

@@ -9,7 +9,7 @@ static double payload_bytes(const sp_job *job, const sp_plan *plan, sp_axis axis
         return (double)job->seq_len * plan->option.micro_batch / frame->tp * job->arch.dispatch_hidden *
                SP_BF16_BYTES * job->arch.topk;
     const sp_side side = axis == SP_AXIS_FSDP ? SP_DENSE_SIDE : SP_EXPERT_SIDE;
-    const sp_unit kind = sp_has_experts(job) ? SP_MOE_LAYER : SP_DENSE_LAYER;
+    const sp_unit kind = sp_main_kind(job);
     const double params = job->accounting == SP_SHEET ? sp_sheet_layer_params(job, frame, side)
                                                       : sp_local_params(job, frame, side, kind);
     return params * job->impl.allgather_bytes;
