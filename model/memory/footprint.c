@@ -257,21 +257,24 @@ static double dispatcher_bytes(const sizing *s, const sp_unit *unit)
 }
 
 /* Graphs allocate from a pool of their own, which the eager operators cannot use: a layer's temporaries are
- * reserved twice. A layer that is captured in parts also has a fixed copy of its input. */
+ * reserved twice. A layer that is captured in parts also has a fixed copy of its input, and a stash has the
+ * experts' buffers beside it. */
 static void size_graphs(const sizing *s, sp_footprint *footprint)
 {
-    double pool_bytes = 0;
+    double pool_bytes = 0, expert_bytes = 0;
     for (int index = SP_FIRST_KIND; index < s->job->stack.n_units; index++) {
         sp_layer_footprint *layer = &footprint->layers[index];
         for (int point = 0; point < SP_N_POINTS; point++)
             pool_bytes = sp_max(pool_bytes, layer->working[SP_RECOMPUTE_NONE][point].temporary_bytes);
+        if (sp_stashes_experts(s->frame, s->option))
+            expert_bytes = sp_max(expert_bytes, sp_routed_saved_bytes(s->job, &s->tokens, index));
         if (s->option->graphs == SP_PARTIAL_GRAPHS) {
             layer->saved_bytes += footprint->input_bytes;
             layer->selective_bytes += footprint->input_bytes;
             add_to_points((sp_working_set){.saved_bytes = footprint->input_bytes}, 0, SP_IN_COMPUTE, layer);
         }
     }
-    footprint->standing_bytes += pool_bytes;
+    footprint->standing_bytes += pool_bytes + expert_bytes * (SP_RANK_CAPACITY_RATIO / SP_STASH_RATIO);
 }
 
 static double most_working_bytes(const sp_job *job, const sp_footprint *footprint)
@@ -289,7 +292,7 @@ void sp_footprint_of(const sp_job *job, const sp_frame *frame, const sp_option *
                      sp_footprint *footprint)
 {
     const sp_stack *stack = &job->stack;
-    const sp_tokens tokens = sp_tokens_of(job, frame, option);
+    const sp_tokens tokens = sp_held_tokens_of(job, frame, option);
     const bool is_fused = sp_fuses_dispatch(frame, option);
     const double grad_bytes = sp_has_trait(job, SP_MAIN_GRADS) ? 0 : SP_BF16_BYTES;
     const double hidden_bytes = tokens.count[SP_WHOLE] * stack->hidden * SP_BF16_BYTES;

@@ -20,6 +20,31 @@ static inline sp_tokens sp_tokens_of(const sp_job *job, const sp_frame *frame, c
                        .more = {[SP_SPLIT] = own - split, [SP_ROUTED] = routed * (frame->etp - 1)}};
 }
 
+/* A full graph gives the routed experts buffers of a fixed size. What they save is copied from there into
+ * pages, and back for backward (Megatron's paged stash). Both have room to spare: `launch` asks for the first
+ * ratio, and the second is Megatron's default. */
+#define SP_RANK_CAPACITY_RATIO 1.2
+#define SP_STASH_RATIO 1.1
+
+static inline bool sp_stashes_experts(const sp_frame *frame, const sp_option *option)
+{
+    return option->graphs == SP_FULL_GRAPHS && frame->ep > 1;
+}
+
+/* Those that memory is set aside for. */
+static inline sp_tokens sp_held_tokens_of(const sp_job *job, const sp_frame *frame, const sp_option *option)
+{
+    sp_tokens tokens = sp_tokens_of(job, frame, option);
+    tokens.count[SP_ROUTED] *= sp_stashes_experts(frame, option) ? SP_STASH_RATIO : 1;
+    return tokens;
+}
+
+/* What a layer's routed experts save of so many tokens. */
+static inline double sp_routed_saved_bytes(const sp_job *job, const sp_tokens *tokens, int unit)
+{
+    return job->liveness.saved[unit].all.bytes[SP_ROUTED] * tokens->count[SP_ROUTED];
+}
+
 SP_INLINE double sp_extents_bytes(const sp_tokens *tokens, const sp_token_bytes *each)
 {
     return each->bytes[SP_SPLIT] * tokens->count[SP_SPLIT] + each->bytes[SP_WHOLE] * tokens->count[SP_WHOLE] +

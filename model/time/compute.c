@@ -98,6 +98,13 @@ static double kernel_s(const pricing *p, const sp_op *op, const sp_mixing *mixin
             (merge_bytes + order_bytes) * p->s_per_byte);
 }
 
+/* Under a full graph, Transformer Engine's block-scaled kernels do the activation inside the first product. */
+static bool fuses_experts(const pricing *p)
+{
+    const sp_precision precision = p->job->impl.precision;
+    return sp_stashes_experts(p->frame, p->option) && (precision == SP_MXFP8 || precision == SP_NVFP4);
+}
+
 /* A fused dispatcher orders the tokens on their way, and HybridEP does so in the pass that sends them. A
  * plain all-to-all needs them in rank order as well. The all-gather dispatcher passes over all that it
  * gathered. */
@@ -112,6 +119,8 @@ SP_INLINE double traffic_s(const pricing *p, const sp_unit *unit, const sp_op *o
     if (op->kind == SP_OP_DISPATCH && sp_gathers_tokens(p->frame, p->option))
         return sp_gathered_token_bytes(p->job, p->frame, &p->tokens, unit) * p->s_per_byte;
     if (op->kind == SP_OP_DISPATCH && (p->frame->ep == 1 || sp_fuses_dispatch(p->frame, p->option)))
+        ratio = 0;
+    if (op->is_activation && op->extent == SP_ROUTED && fuses_experts(p))
         ratio = 0;
     if (op->kind == SP_OP_REORDER && sp_fuses_dispatch(p->frame, p->option))
         ratio = p->option->dispatcher == SP_HYBRIDEP ? 0.5 : 1;
@@ -179,6 +188,22 @@ static void add_launches(const pricing *p, const sp_unit *unit, double n_launche
     sum->launch_s = sum->idle_s[SP_FORWARD] + sum->idle_s[SP_BACKWARD] + 2 * stall_s;
 }
 
+/* Each pass moves what a stash holds, beside other work as a product does its operands. Under fp8_dispatch it
+ * also reads the tokens that it sends, and writes them narrow. */
+static void add_copies(const pricing *p, int index, sp_unit_compute *sum)
+{
+    const sp_job *job = p->job;
+    const sp_collectives *sent = &job->stack.units[index].ep;
+    double bytes = 0;
+    if (sp_stashes_experts(p->frame, p->option))
+        bytes += job->constants.operand_exposure * 2 * sp_routed_saved_bytes(job, &p->tokens, index);
+    if (p->option->fp8_dispatch && sent->count > 0)
+        bytes += sp_stream_tokens(&p->tokens) * sent->bytes / sent->count / job->stack.expert_visits *
+                 (1 + 1.0 / SP_BF16_BYTES);
+    sum->forward_s += bytes * p->s_per_byte;
+    sum->backward_s += bytes * p->s_per_byte;
+}
+
 /* A choice by operator saves the collectives' results. A module repeats its own. */
 SP_INLINE void add_repeated(const pricing *p, const sp_op *op, double seconds, sp_unit_compute *sum)
 {
@@ -225,6 +250,7 @@ static sp_unit_compute unit_compute(const pricing *p, int index)
     sum.backward_s += n_chunks * params * gradient_bytes * p->s_per_byte;
     sum.weight_s += n_chunks > 1 ? 0 : params * gradient_bytes * p->s_per_byte;
     sum.n_weight_repeats = sp_has_trait(job, SP_RETAINS_GRAPH) * job->liveness.n_weights[index];
+    add_copies(p, index, &sum);
     if (index >= SP_FIRST_KIND)
         add_launches(p, unit, n_launches, n_expert_launches, &sum);
     return sum;

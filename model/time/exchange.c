@@ -24,11 +24,14 @@ typedef struct {
     double n, bytes, window_s, overlap_frac;
 } transfers;
 
+/* The host goes on launching during a transfer, so the card's wait for it takes the transfer's first part. */
 static void add_transfers(sp_pass_exchange *pass, sp_exchange_id id, transfers t)
 {
-    const double transfer_s = t.n * (sp_route_s(t.route, t.bytes * t.route->step_ratio) + t.route->stalls_s);
+    const double whole_s = t.n * (sp_route_s(t.route, t.bytes * t.route->step_ratio) + t.route->stalls_s);
+    const double transfer_s = sp_max(whole_s - pass->idle_s, 0);
+    pass->idle_s -= whole_s - transfer_s;
     pass->exposed_s[id] += sp_exposed_s(transfer_s, t.overlap_frac * t.window_s, 1 - t.overlap_frac);
-    pass->hidden_s += t.overlap_frac * sp_min(transfer_s, t.window_s);
+    pass->hidden_s += whole_s - transfer_s + t.overlap_frac * sp_min(transfer_s, t.window_s);
     sp_add_received(t.route, t.n * t.bytes, pass->received_bytes);
 }
 
@@ -65,17 +68,16 @@ static transfers dispatches_of(const context *c, const sp_unit *unit, const sp_u
         t.window_s += layer->experts_s;
         t.overlap_frac = fused_overlap_frac;
     }
-    t.window_s += layer->idle_s[pass];
     return t;
 }
 
 /* A forward and a backward of two micro-batches take turns. Two of their four transfers then run beside the
- * routed experts' three products, and two beside the rest of the layer. The shared experts and the waits for
- * launches go with either. What recompute dispatches again has nothing beside it. */
+ * routed experts' three products, and two beside the rest of the layer. The shared experts go with either.
+ * What recompute dispatches again has nothing beside it. */
 static void pair_dispatches(const context *c, const sp_unit_compute *layer, sp_pass_exchange *passes)
 {
     const bool is_selective = sp_uncovered_recompute(c->option) == SP_RECOMPUTE_SELECTIVE;
-    const double either_s = 3 * layer->shared_s + layer->idle_s[SP_FORWARD] + layer->idle_s[SP_BACKWARD];
+    const double either_s = 3 * layer->shared_s;
     const double experts_s = 3 * layer->experts_s + (layer->beside_dispatch_s > 0 ? 0 : either_s / 2);
     double half_s = 0, rest_s = layer->forward_s + layer->backward_s - experts_s;
     rest_s += is_selective && layer->n_repeated_dispatches == 0 ? layer->selective_s : 0;
@@ -132,7 +134,7 @@ static void add_tensor(const context *c, int index, const sp_unit_compute *compu
     for (int pass = 0; pass < SP_N_PASSES; pass++) {
         add_transfers(&passes[pass], SP_EXCHANGE_TP,
                       (transfers){&c->tp, collectives->count, bytes,
-                                  compute->projection_s + compute->idle_s[pass], overlap_frac});
+                                  compute->projection_s, overlap_frac});
         passes[pass].exposed_s[SP_EXCHANGE_TP] += collectives->count * copy_s * (1 - overlap_frac);
     }
     if (compute->n_repeated_gathers > 0)
@@ -145,7 +147,7 @@ static void add_tensor(const context *c, int index, const sp_unit_compute *compu
 typedef struct {
     const sp_mixing *mixing;
     bool is_backward;
-    double attention_s, idle_s; /* forward's kernel, and this pass's waiting for the host */
+    double attention_s; /* forward's kernel */
     sp_pass_exchange *sum;
 } block_pass;
 
@@ -157,7 +159,7 @@ static void add_ring(const context *c, sp_meeting meeting, const block_pass *pas
     const double n_steps = (1 + pass->is_backward) * (meeting.ring_ranks - 1);
     add_transfers(pass->sum, SP_EXCHANGE_CP,
                   (transfers){&route, n_steps, c->tokens.count[SP_SPLIT] * pass->mixing->key_bytes,
-                              pass->attention_s * n_steps / meeting.ring_ranks + pass->idle_s,
+                              pass->attention_s * n_steps / meeting.ring_ranks,
                               c->job->constants.overlap_efficiency});
 }
 
@@ -203,8 +205,7 @@ static void add_context(const context *c, const sp_unit *unit, const sp_unit_com
         const sp_mixing *mixing = &sp_unit_blocks(&c->job->stack, unit)[block].mixing;
         const int n_passes = layer->repeated_blocks >> block & 1 ? SP_N_EXCHANGE_PASSES : SP_N_PASSES;
         for (int pass = 0; pass < n_passes && mixing->sharing != SP_LOCAL; pass++)
-            add_block_pass(c, &(block_pass){mixing, pass == SP_BACKWARD, layer->exchanging_s[block],
-                                            pass == SP_REPEATED ? 0 : layer->idle_s[pass], &passes[pass]});
+            add_block_pass(c, &(block_pass){mixing, pass == SP_BACKWARD, layer->exchanging_s[block], &passes[pass]});
     }
 }
 
@@ -235,7 +236,8 @@ void sp_exchange_of(const sp_job *job, const sp_frame *frame, const sp_option *o
         const sp_unit *unit = &stack->units[index];
         const sp_unit_compute *one = &compute->units[index];
         sp_pass_exchange *passes = exchange->passes[index];
-        passes[SP_FORWARD] = passes[SP_BACKWARD] = passes[SP_REPEATED] = (sp_pass_exchange){0};
+        for (int pass = 0; pass < SP_N_EXCHANGE_PASSES; pass++)
+            passes[pass] = (sp_pass_exchange){.idle_s = pass == SP_REPEATED ? 0 : one->idle_s[pass]};
         if (frame->tp > 1 && unit->tp.count > 0)
             add_tensor(&c, index, one, passes);
         if (frame->cp > 1)

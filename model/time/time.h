@@ -60,6 +60,7 @@ typedef struct {
     double
         paired_s; /* what another micro-batch's pass hides of the exposed dispatch, under ep_overlap batch */
     double hidden_s; /* the links' time beside compute, which nothing else can use */
+    double idle_s;   /* what they leave of the card's wait for launches */
     double received_bytes[SP_N_TIERS];
 } sp_pass_exchange;
 

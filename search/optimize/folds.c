@@ -59,7 +59,7 @@ void sp_add_folds(const sp_quest *quest, const sp_repeat *repeat, const sp_fold 
     fold->input_bytes = folds[0].input_bytes;
     fold->prices = *plain;
     fold->prices.work_s = a->work_s + b->work_s - plain->work_s;
-    const sp_tokens tokens = sp_tokens_of(quest->job, &fold->plan.frame, &fold->plan.option);
+    const sp_tokens tokens = sp_held_tokens_of(quest->job, &fold->plan.frame, &fold->plan.option);
     const sp_repeat *first = &quest->loads.repeats[repeat->parts[0]];
     for (int unit = SP_FIRST_KIND; unit < quest->job->stack.n_units; unit++) {
         fold->prices.least_s[unit] = a->least_s[unit] + b->least_s[unit] - plain->least_s[unit];
@@ -100,7 +100,7 @@ void sp_offloaded_bytes(const sp_quest *quest, const sp_repeat *repeat, const sp
 {
     const sp_loads *loads = &quest->loads;
     const sp_option *option = &fold->plan.option;
-    const sp_tokens tokens = sp_tokens_of(quest->job, &fold->plan.frame, option);
+    const sp_tokens tokens = sp_held_tokens_of(quest->job, &fold->plan.frame, option);
     const double fixed_bytes = option->graphs == SP_PARTIAL_GRAPHS ? fold->input_bytes : 0;
     for (size_t at = repeat->first_offload; at < repeat->end_offload; at++) {
         const sp_tensor_sum *sums = &loads->offloaded[at * (size_t)loads->n_kinds];

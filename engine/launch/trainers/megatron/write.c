@@ -144,6 +144,16 @@ static void set_numerics(const sp_launch *launch, sp_terms *terms)
         sp_term_set(terms, "fp8_recipe", "delayed");
 }
 
+/* Megatron sizes these by the mean rank's tokens. */
+static void set_capacity(const sp_launch *launch, const char *name, double spare_ratio, sp_terms *terms)
+{
+    const double ratio = spare_ratio * sp_min(launch->job->impl.expert_imbalance, launch->plan.frame.ep);
+    const int hundredths = (int)ceil(100 * ratio - 1e-6);
+    char text[32] = "";
+    sp_append(text, sizeof text, "%d.%02d", hundredths / 100, hundredths % 100);
+    sp_term_set(terms, name, text);
+}
+
 static void set_kernels(const sp_launch *launch, sp_terms *terms)
 {
     const sp_option *option = &launch->plan.option;
@@ -158,6 +168,10 @@ static void set_kernels(const sp_launch *launch, sp_terms *terms)
     if (sp_terms_hold(terms, "latent=true !compressed_window") &&
         (sp_term_text(terms, "sparse") || (option->recompute_modules & SP_MODULE_MLA_UP)))
         sp_term_set_flag(terms, "splits_latents", true);
+    if (sp_stashes_experts(&launch->plan.frame, option)) {
+        set_capacity(launch, "rank_capacity", SP_RANK_CAPACITY_RATIO, terms);
+        set_capacity(launch, "stash_capacity", SP_STASH_RATIO, terms);
+    }
     if (option->loss_chunks > 1) {
         sp_term_set_flag(terms, "chunks_loss", true);
         sp_term_set_whole(terms, "loss_positions",
@@ -194,6 +208,8 @@ static void write_environment(const sp_launch *launch, const sp_terms *terms, sp
         sp_write_text(script, "export NVTE_CPU_OFFLOAD_V1=1\n");
     if (plan->option.graphs != SP_NO_GRAPHS)
         sp_write_text(script, "export NCCL_GRAPH_REGISTER=0\n");
+    if (sp_stashes_experts(&plan->frame, &plan->option))
+        sp_write_text(script, "export NVTE_CUTEDSL_FUSED_GROUPED_MLP=1\n");
     if (is_ascend && !is_mindspeed(launch))
         sp_note(launch->notes, SP_WARNING,
                 "on Ascend, these options need MindSpeed's branch core_r0.18.0; for its master, use "
