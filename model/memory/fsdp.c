@@ -318,10 +318,20 @@ static void post_deferred_reduction(const sharding *fsdp)
     post(fsdp, SP_AT_EMBEDDING, held);
 }
 
+/* Forward holds a unit's buffer until the next one's is copied out. */
+double sp_fsdp_pool_bytes(const sp_shard *shard, double layer_bytes, double end_bytes)
+{
+    const sp_impl *impl = &shard->job->impl;
+    if (shard->degree == 1)
+        return 0;
+    return shard->side == SP_DENSE_SIDE || impl->explicit_prefetch
+               ? sp_max(impl->prefetch_units, 1) * layer_bytes + sp_max(end_bytes, layer_bytes)
+               : layer_bytes;
+}
+
 static void size_gathered(sharding *fsdp)
 {
     const sp_shard *shard = fsdp->shard;
-    const sp_impl *impl = fsdp->impl;
     for (int unit = 0; unit < shard->job->stack.n_units; unit++) {
         fsdp->gathered_bytes[unit] =
             shard->params[unit] * sp_gathered_bytes_per_param(shard->job, shard->frame, unit);
@@ -330,15 +340,10 @@ static void size_gathered(sharding *fsdp)
     }
     fsdp->largest_layer_bytes =
         shard->largest_layer_params * sp_gathered_bytes_per_param(shard->job, shard->frame, SP_FIRST_KIND);
-    /* Forward holds a unit's buffer until the next one's is copied out. */
     const double *bytes = fsdp->gathered_bytes;
-    const double layer_bytes = fsdp->largest_layer_bytes;
     const double end_bytes =
         fsdp->root_params > 0 ? ends_bytes(fsdp) : sp_max(bytes[SP_EMBEDDING], bytes[SP_HEAD]);
-    const bool two_layers = shard->side == SP_DENSE_SIDE || impl->explicit_prefetch;
-    fsdp->pool_bytes = buffer_bytes(fsdp, two_layers ? sp_max(impl->prefetch_units, 1) * layer_bytes +
-                                                           sp_max(end_bytes, layer_bytes)
-                                                     : layer_bytes);
+    fsdp->pool_bytes = sp_fsdp_pool_bytes(shard, fsdp->largest_layer_bytes, end_bytes);
 }
 
 static sharding sharding_of(const sp_shard *shard, sp_ledger *ledger)

@@ -23,6 +23,9 @@ typedef struct {
 
 void sp_fsdp_ledger(const sp_shard *shard, sp_ledger *ledger);
 
+/* The most that the all-gather stream holds, from the largest layer and end as they are gathered. */
+double sp_fsdp_pool_bytes(const sp_shard *shard, double layer_bytes, double end_bytes);
+
 /* The sizes that the ledger is made of, for a caller that follows a step itself. */
 typedef struct {
     double gathered_bytes, buffer_bytes; /* the weights, and their all-gather's output */

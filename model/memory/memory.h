@@ -91,6 +91,17 @@ typedef struct {
     double repeat_bytes;                      /* the most that recompute adds to a working set */
 } sp_layer_footprint;
 
+/* The least that it holds at a point, under any recompute and without its weights' gradients. */
+static inline double sp_least_point_bytes(const sp_layer_footprint *layer, int point)
+{
+    double least_bytes = INFINITY;
+    for (int recompute = 0; recompute < SP_N_RECOMPUTES; recompute++) {
+        const sp_working_set set = layer->working[recompute][point];
+        least_bytes = sp_min(least_bytes, set.saved_bytes + set.temporary_bytes);
+    }
+    return least_bytes;
+}
+
 typedef struct {
     double input_bytes;      /* of a layer */
     double lent_bytes;       /* a further input of the mean layer, which recompute cannot drop */

@@ -100,12 +100,16 @@ static double update_temporary_bytes(const sp_shard *shard, double n_sharers)
     return foreach_bytes + MUON_MATRICES * matrix_params * SP_BF16_BYTES;
 }
 
+static double optimizer_bytes(const sp_shard *shard, double n_sharers)
+{
+    return (sp_optimizer_state_bytes(shard->job, shard->stage_params, layers_params(shard)) - reused_bytes(shard)) /
+           n_sharers;
+}
+
 static void hold_optimizer(const sp_shard *shard, double n_sharers, sp_ledger *ledger)
 {
     const sp_job *job = shard->job;
-    const double state_bytes =
-        (sp_optimizer_state_bytes(job, shard->stage_params, layers_params(shard)) - reused_bytes(shard)) /
-        n_sharers;
+    const double state_bytes = optimizer_bytes(shard, n_sharers);
     sp_hold(ledger, SP_AT_OPTIMIZER, SP_TERM_TEMPORARY, update_temporary_bytes(shard, n_sharers));
     if (!shard->mode.swap_optimizer) {
         hold_always(shard, ledger, SP_TERM_OPTIMIZER, state_bytes);
@@ -126,17 +130,20 @@ static double fp8_copies_bytes(const sp_shard *shard)
     return sp_is_narrow(shard->job) ? 2 * sp_value_bytes(shard->job->impl.precision) * params : 0;
 }
 
+/* Transformer Engine gives autograd a placeholder for each gradient that it adds in place, and keeps one of each
+ * shape. */
+static double placeholder_bytes(const sp_shard *shard)
+{
+    const double local_experts = sp_max((double)shard->job->stack.experts / shard->frame->ep, 1);
+    return shard->largest_layer_params / (shard->side == SP_EXPERT_SIDE ? local_experts : 1) * SP_BF16_BYTES;
+}
+
 /* The distributed optimizer (ZeRO-1; Rajbhandari et al., 2020) reduces and gathers in place, in standing
- * buffers. Transformer Engine gives autograd a placeholder for each gradient that it adds there, and keeps
- * one of each shape. The embedding's gradient is made whole before it is added. */
+ * buffers. The embedding's gradient is made whole before it is added. */
 static void hold_zero1(const sp_shard *shard, sp_ledger *ledger)
 {
-    const sp_job *job = shard->job;
-    const double local_experts = sp_max((double)job->stack.experts / shard->frame->ep, 1);
-    const double placeholder_params =
-        shard->largest_layer_params / (shard->side == SP_EXPERT_SIDE ? local_experts : 1);
-    hold_always(shard, ledger, SP_TERM_GRADS, shard->stage_params * job->impl.grad_bytes);
-    hold_always(shard, ledger, SP_TERM_TEMP_GRAD, placeholder_params * SP_BF16_BYTES);
+    hold_always(shard, ledger, SP_TERM_GRADS, shard->stage_params * shard->job->impl.grad_bytes);
+    hold_always(shard, ledger, SP_TERM_TEMP_GRAD, placeholder_bytes(shard));
     /* Its block stays in the allocator's cache for the next micro-batch. */
     const double embedding_bytes = shard->params[SP_EMBEDDING] * SP_BF16_BYTES;
     sp_hold(ledger, SP_AT_EMBEDDING, SP_TERM_TEMP_GRAD, embedding_bytes);
@@ -184,6 +191,29 @@ void sp_state_ledger(const sp_job *job, const sp_frame *frame, const sp_stage *s
     hold_standing(&shard, ledger);
     if (!frame->zero1)
         sp_fsdp_ledger(&shard, ledger);
+}
+
+sp_unit_state sp_least_unit_state(const sp_job *job, const sp_frame *frame, sp_side side, int degree,
+                                  sp_state_mode mode, int unit)
+{
+    sp_shard shard = {.job = job, .frame = frame, .side = side, .degree = degree};
+    const double params = shard.stage_params = shard.params[unit] =
+        sp_local_params(job, frame, side, unit) - (side == SP_DENSE_SIDE ? job->stack.units[unit].unsharded_params : 0);
+    shard.largest_layer_params = layers_params(&shard);
+    const double state_bytes = optimizer_bytes(&shard, sp_state_sharers(job, frame, side, degree));
+    sp_unit_state state = {.bytes = working_weights_bytes(&shard) + params / degree * job->impl.grad_bytes +
+                                    (mode.swap_optimizer ? 0 : state_bytes),
+                           .host_bytes = mode.swap_optimizer ? state_bytes : 0};
+    if (frame->zero1) {
+        state.bytes += fp8_copies_bytes(&shard) + (unit == SP_EMBEDDING ? params * SP_BF16_BYTES : 0);
+        state.largest_bytes = placeholder_bytes(&shard);
+        return state;
+    }
+    state.gathered_bytes = params * sp_gathered_bytes_per_param(job, frame, unit);
+    state.whole_grad_bytes = params * job->impl.reduce_scatter_bytes;
+    state.bytes += state.gathered_bytes + state.whole_grad_bytes;
+    state.largest_bytes = fp8_copies_bytes(&shard) + sp_fsdp_pool_bytes(&shard, state.gathered_bytes, 0);
+    return state;
 }
 
 sp_side_sizes sp_side_sizes_of(const sp_job *job, const sp_frame *frame, const sp_stage *stage, sp_side side,

@@ -9,6 +9,16 @@ void sp_state_ledger(const sp_job *job, const sp_frame *frame, const sp_stage *s
 
 double sp_optimizer_state_bytes(const sp_job *job, double params, double matrix_params);
 
+/* The least that one of a unit adds to that ledger while a stage of a pipeline goes backward. */
+typedef struct {
+    double bytes, host_bytes;
+    double gathered_bytes, whole_grad_bytes; /* of `bytes`, under FSDP */
+    double largest_bytes;                    /* more, once, for the stage's largest layer */
+} sp_unit_state;
+
+sp_unit_state sp_least_unit_state(const sp_job *job, const sp_frame *frame, sp_side side, int degree,
+                                  sp_state_mode mode, int unit);
+
 /* The same side as sizes, and not as moments. */
 typedef struct {
     double standing_bytes, updating_bytes; /* through the whole step; and more in the update */

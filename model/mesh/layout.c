@@ -44,6 +44,20 @@ int sp_stage_layers(const sp_job *job, const sp_frame *frame, const sp_slots *sl
     return layers;
 }
 
+double sp_partnered_frac(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage, int chunk)
+{
+    const sp_pipeline pipeline = sp_frame_pipeline(frame);
+    const int n_own = sp_all_slot_layers(job, slots, sp_chunk_slot(&pipeline, stage, chunk));
+    double n_partners = 0, n_paired = 0;
+    for (int other = 0; other < pipeline.pp_chunks; other++) {
+        if (other == chunk && sp_always_pairs(frame))
+            continue;
+        n_partners++;
+        n_paired += sp_min(n_own, sp_all_slot_layers(job, slots, sp_chunk_slot(&pipeline, stage, other)));
+    }
+    return n_own > 0 ? n_paired / (n_partners * n_own) : 1;
+}
+
 int sp_most_layers_of(const sp_job *job, const sp_frame *frame, const sp_slots *slots)
 {
     int most = 0;

@@ -88,6 +88,7 @@ static void pair_dispatches(const context *c, const sp_unit_compute *layer, sp_p
     }
     const double hidden_s =
         c->job->constants.overlap_efficiency * (sp_min(half_s, experts_s) + sp_min(half_s, rest_s));
+    passes[SP_BACKWARD].spare_s = c->job->constants.overlap_efficiency * sp_max(half_s - rest_s, 0);
     for (int pass = 0; half_s > 0 && pass < SP_N_PASSES; pass++)
         passes[pass].paired_s = hidden_s * passes[pass].exposed_s[SP_EXCHANGE_EP] / (2 * half_s);
 }
@@ -220,6 +221,22 @@ static sp_route dispatch_route(const context *c)
                                               : sp_alltoall_route(c->job, spread);
 }
 
+static sp_route stage_route(const sp_job *job, const sp_frame *frame)
+{
+    return sp_send_route(job, sp_spread_in(job, frame, sp_frame_group(frame, SP_AXIS_PP)));
+}
+
+static double sent_bytes(const sp_job *job, const sp_frame *frame, const sp_option *option)
+{
+    return sp_tokens_of(job, frame, option).count[SP_SPLIT] * sp_stream_bytes(&job->stack);
+}
+
+double sp_whole_send_s(const sp_job *job, const sp_frame *frame, const sp_option *option)
+{
+    const sp_route route = stage_route(job, frame);
+    return sp_route_s(&route, sent_bytes(job, frame, option));
+}
+
 void sp_exchange_of(const sp_job *job, const sp_frame *frame, const sp_option *option,
                     const sp_compute *compute, sp_exchange *exchange)
 {
@@ -248,11 +265,10 @@ void sp_exchange_of(const sp_job *job, const sp_frame *frame, const sp_option *o
     if (frame->ep > 1 && sp_has_experts(job))
         exchange->dispatch_s = sp_route_s(&c.ep, dispatched_bytes(&c, &stack->units[stack->main_unit]));
     if (frame->pp > 1) {
-        const sp_route route = sp_send_route(job, spread_of(&c, sp_frame_group(frame, SP_AXIS_PP)));
-        const double bytes = c.tokens.count[SP_SPLIT] * sp_stream_bytes(stack);
-        const double exposed_frac = sp_runs_ahead(frame) ? 1 - job->constants.overlap_efficiency : 1;
+        const sp_route route = stage_route(job, frame);
+        const double bytes = sent_bytes(job, frame, option);
         exchange->whole_send_s = sp_route_s(&route, bytes);
-        exchange->send_s = exposed_frac * exchange->whole_send_s;
+        exchange->send_s = sp_exposed_send_frac(job, frame) * exchange->whole_send_s;
         sp_add_received(&route, bytes, exchange->send_bytes);
     }
 }

@@ -77,6 +77,20 @@ static void trade_windows(const sp_stack *stack, sp_load *load)
     }
 }
 
+/* Interleaved chunks mostly take their forwards and their backwards in separate rounds. Such forwards
+ * gather, also while the pipeline fills, and so does the first of such backwards. The stages start their
+ * rounds at different times, so one waits for the gathers that another is spared: for both its
+ * neighbours' where pairs or zero-bubble's short lead leave it nothing else to do. */
+void sp_regathering_fracs(const sp_frame *frame, const sp_option *option, double n_micro_batches,
+                          double fracs[SP_N_PASSES])
+{
+    const double n_waits = option->ep_overlap == SP_BATCH_OVERLAP || sp_splits_backward(frame) ? 2 : 1;
+    const double apart_frac = sp_fixed_chunks(frame) ? 0 : 1 - 1.0 / frame->pp_chunks;
+    const double filling_frac = (frame->pp - 1) / (frame->pp_chunks * n_micro_batches);
+    fracs[SP_FORWARD] = apart_frac * (1 + filling_frac);
+    fracs[SP_BACKWARD] = 1 - apart_frac + n_waits * apart_frac / frame->pp;
+}
+
 /* Under plain 1F1B each stage gathers only when the first micro-batch reaches it, so the step waits for all
  * of them. FSDP2 reduces a chunk after its last backward, and ZeRO-1 during it. */
 static void load_pipeline(const sp_job *job, const sp_frame *frame, const sp_stage *stage,
@@ -84,13 +98,6 @@ static void load_pipeline(const sp_job *job, const sp_frame *frame, const sp_sta
                           sp_load *load)
 {
     sp_pipeline_load *piped = &load->piped;
-    /* Interleaved chunks mostly take their forwards and their backwards in separate rounds. Such forwards
-     * gather, also while the pipeline fills, and so does the first of such backwards. The stages start their
-     * rounds at different times, so one waits for the gathers that another is spared: for both its
-     * neighbours' where pairs or zero-bubble's short lead leave it nothing else to do. */
-    const double n_waits = option->ep_overlap == SP_BATCH_OVERLAP || sp_splits_backward(frame) ? 2 : 1;
-    const double apart_frac = sp_fixed_chunks(frame) ? 0 : 1 - 1.0 / frame->pp_chunks;
-    const double filling_frac = (frame->pp - 1) / (frame->pp_chunks * n_micro_batches);
     const bool is_split = sp_splits_backward(frame) && !sp_always_pairs(frame);
     const bool keeps_embedding = job->impl.root_unit || job->stack.tied_embeddings;
     *piped = (sp_pipeline_load){
@@ -100,9 +107,8 @@ static void load_pipeline(const sp_job *job, const sp_frame *frame, const sp_sta
                       [SP_HEAD] = frame->pp_chunks == 1 ? load->count[SP_HEAD] : 0},
         .reduces_beside = frame->zero1,
         .n_regathering = {[SP_EMBEDDING] = keeps_embedding ? 0 : load->count[SP_EMBEDDING]},
-        .regathering_frac = {apart_frac * (1 + filling_frac),
-                             1 - apart_frac + n_waits * apart_frac / frame->pp},
     };
+    sp_regathering_fracs(frame, option, n_micro_batches, piped->regathering_frac);
     for (int position = 0; position < sp_chunk_layers(stage, 0); position++)
         piped->n_closing[stage->order[position]]++;
     for (int unit = 0; unit < job->stack.n_units; unit++) {

@@ -4,9 +4,7 @@
 
 #include <assert.h>
 
-/* No schedule runs more than two rounds of pp micro-batches ahead. So of four rounds, the first two end while
- * the pipeline is full. */
-enum { N_ROUNDS = 4, MAX_MICRO_BATCHES = N_ROUNDS * SP_MAX_PATH_CHUNKS };
+enum { MAX_MICRO_BATCHES = SP_PATH_ROUNDS * SP_MAX_PATH_CHUNKS };
 
 /* The stages' lists, one after the other. A micro-batch takes its forwards and then its backwards in turn,
  * and `hops` says which of those each pass is. */
@@ -77,8 +75,8 @@ static void merge_lists(const sp_pipeline *pipeline, sp_pass_order *order)
 static sp_pipeline shortened(const sp_pipeline *pipeline)
 {
     sp_pipeline wanted = *pipeline;
-    if (wanted.n_micro_batches > N_ROUNDS * wanted.pp)
-        wanted.n_micro_batches = N_ROUNDS * wanted.pp;
+    if (wanted.n_micro_batches > SP_PATH_ROUNDS * wanted.pp)
+        wanted.n_micro_batches = SP_PATH_ROUNDS * wanted.pp;
     return wanted;
 }
 
@@ -129,7 +127,7 @@ sp_path sp_longest_path(const sp_pass_order *order, const sp_pass_cost *costs)
         path.span_s = sp_max(path.span_s, free_s[stage]);
     /* Where copies of the slots share the micro-batches, the first copy has its share of each round. */
     const int share = sp_pipeline_slots(pipeline) / pipeline->pp_chunks;
-    if (pipeline->n_micro_batches == N_ROUNDS * pipeline->pp)
+    if (pipeline->n_micro_batches == SP_PATH_ROUNDS * pipeline->pp)
         path.period_s = (ready_s[2 * share - 1] - ready_s[share - 1]) / pipeline->pp;
     return path;
 }

@@ -14,6 +14,9 @@ typedef struct {
     double transit_s; /* from then until its result has arrived */
 } sp_pass_cost;
 
+/* No schedule runs more than two rounds of pp micro-batches ahead. So of four rounds, the first two end while
+ * the pipeline is full. */
+enum { SP_PATH_ROUNDS = 4 };
 enum { SP_MAX_PATH_CHUNKS = 1024, SP_MAX_PATH_PASSES = 1 << 15 };
 
 typedef struct {

@@ -9,12 +9,6 @@ typedef struct {
     double forward_gain_s, backward_gain_s; /* what a pair hides */
 } pass_times;
 
-static double exposed_s(const sp_pass_exchange *pass)
-{
-    return pass->exposed_s[SP_EXCHANGE_EP] + pass->exposed_s[SP_EXCHANGE_TP] +
-           pass->exposed_s[SP_EXCHANGE_CP];
-}
-
 /* The host link runs beside a layer's passes, and has less time where a pair shortens them. */
 static void add_host_waits(const sp_timing *timing, double bytes, int n_stage_layers, pass_times *times)
 {
@@ -38,14 +32,14 @@ static pass_times unit_times(const sp_timing *timing, int unit, sp_treatment tre
     const sp_pass_exchange *passes = timing->exchange->passes[unit];
     const bool is_selective =
         treatment != SP_LAYER_RECOMPUTED && sp_uncovered_recompute(timing->option) == SP_RECOMPUTE_SELECTIVE;
-    const double forward_s = one->forward_s + exposed_s(&passes[SP_FORWARD]);
+    const double forward_s = one->forward_s + sp_pass_exposed_s(&passes[SP_FORWARD]);
     const double again_s = treatment == SP_LAYER_RECOMPUTED ? forward_s
-                           : is_selective ? one->selective_s + exposed_s(&passes[SP_REPEATED])
+                           : is_selective ? one->selective_s + sp_pass_exposed_s(&passes[SP_REPEATED])
                                           : 0;
     return (pass_times){
         .forward_s = forward_s,
         .input_s =
-            one->backward_s - one->weight_s + exposed_s(&passes[SP_BACKWARD]) + one->repeated_s + again_s,
+            one->backward_s - one->weight_s + sp_pass_exposed_s(&passes[SP_BACKWARD]) + one->repeated_s + again_s,
         .weight_s = one->weight_s,
         .split_s = one->n_weight_repeats * again_s,
         .forward_gain_s = passes[SP_FORWARD].paired_s,
@@ -147,25 +141,14 @@ static void price_chunk(const sp_timing *timing, int slot, pass_times times,
     costs[SP_PAIRED_BACKWARD].busy_s -= times.backward_gain_s;
 }
 
-/* A pair goes layer beside layer, so what one chunk has more than the other gains nothing. In a V its partner
- * is the stage's other chunk, and otherwise each of them in turn. */
 static pass_times with_partners(const sp_timing *timing, const sp_slots *slots, int stage, int chunk,
                                 pass_times times)
 {
-    const sp_pipeline pipeline = sp_frame_pipeline(timing->frame);
-    const int n_own = sp_all_slot_layers(timing->job, slots, sp_chunk_slot(&pipeline, stage, chunk));
-    if (times.forward_gain_s + times.backward_gain_s == 0 || n_own == 0)
+    if (times.forward_gain_s + times.backward_gain_s == 0)
         return times;
-    double n_partners = 0, n_paired = 0;
-    for (int other = 0; other < pipeline.pp_chunks; other++) {
-        if (other == chunk && sp_always_pairs(timing->frame))
-            continue;
-        n_partners++;
-        n_paired +=
-            sp_min(n_own, sp_all_slot_layers(timing->job, slots, sp_chunk_slot(&pipeline, stage, other)));
-    }
-    times.forward_gain_s *= n_paired / (n_partners * n_own);
-    times.backward_gain_s *= n_paired / (n_partners * n_own);
+    const double partnered_frac = sp_partnered_frac(timing->job, timing->frame, slots, stage, chunk);
+    times.forward_gain_s *= partnered_frac;
+    times.backward_gain_s *= partnered_frac;
     return times;
 }
 

@@ -60,9 +60,15 @@ typedef struct {
     double
         paired_s; /* what another micro-batch's pass hides of the exposed dispatch, under ep_overlap batch */
     double hidden_s; /* the links' time beside compute, which nothing else can use */
+    double spare_s;  /* in backward: how much more a pair would hide, if the layer had more to compute */
     double idle_s;   /* what they leave of the card's wait for launches */
     double received_bytes[SP_N_TIERS];
 } sp_pass_exchange;
+
+SP_INLINE double sp_pass_exposed_s(const sp_pass_exchange *pass)
+{
+    return pass->exposed_s[SP_EXCHANGE_EP] + pass->exposed_s[SP_EXCHANGE_TP] + pass->exposed_s[SP_EXCHANGE_CP];
+}
 
 typedef struct {
     double dispatch_s;   /* one dispatch or combine of the main unit, hidden or not */
@@ -76,6 +82,18 @@ typedef struct {
 void sp_exchange_of(const sp_job *job, const sp_frame *frame, const sp_option *option,
                     const sp_compute *compute, sp_exchange *exchange);
 
+/* One transfer between stages, and the share of it that a stage waits for. */
+double sp_whole_send_s(const sp_job *job, const sp_frame *frame, const sp_option *option);
+
+static inline double sp_exposed_send_frac(const sp_job *job, const sp_frame *frame)
+{
+    return sp_runs_ahead(frame) ? 1 - job->constants.overlap_efficiency : 1;
+}
+
+/* Of a chunk's passes under `reshard`, those whose gathers the step waits for. */
+void sp_regathering_fracs(const sp_frame *frame, const sp_option *option, double n_micro_batches,
+                          double fracs[SP_N_PASSES]);
+
 /* Which of a pipeline's gathers and reductions hold up the step. The counts are of each unit. */
 typedef struct {
     double round; /* micro-batches that a chunk takes before the next; 0 without a pipeline */
@@ -84,7 +102,7 @@ typedef struct {
     double n_closing[SP_MAX_UNITS];     /* in the first chunk, whose backward is the last */
     double reduces_beside;              /* 1 if a chunk is reduced during its last backward, 0 if after it */
     double n_regathering[SP_MAX_UNITS]; /* freed after forward under `reshard` */
-    double regathering_frac[SP_N_PASSES];   /* of a chunk's passes, those whose gathers the step waits for */
+    double regathering_frac[SP_N_PASSES];   /* sp_regathering_fracs() */
     double regather_window_s[SP_MAX_UNITS]; /* in the backward that follows any other */
 } sp_pipeline_load;
 

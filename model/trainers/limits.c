@@ -143,24 +143,30 @@ static unsigned mindspeed_cp_styles(const sp_stack *stack)
     return stack->demands.has_window ? 0 : sp_first_block(stack, SP_ROLE_LINEAR) ? 1U << SP_ULYSSES : ~0U;
 }
 
-sp_limit sp_broken_limit(const sp_job *job, const sp_frame *frame, const sp_option *option)
+SP_INLINE bool is_beyond(const sp_job *job, sp_limit limit, const sp_frame *frame, const sp_option *option)
 {
     const sp_stack *stack = &job->stack;
-    for (int i = 0; i < job->n_limits; i++) {
-        bool is_beyond = false;
-        switch (job->limits[i]) { /* NOLINTBEGIN(bugprone-branch-clone): trainers share conditions */
+    switch (limit) { /* NOLINTBEGIN(bugprone-branch-clone): trainers share conditions */
 #define SP_LIMIT(id, trainers, classes, condition, what)                                                     \
     case SP_LIMIT_##id:                                                                                      \
-        is_beyond = (condition);                                                                             \
-        break;
+        return (condition);
 #include "model/trainers/limits.def"
 #undef SP_LIMIT
-        default:
-            break;
-        } /* NOLINTEND(bugprone-branch-clone) */
-        if (is_beyond)
+    default:
+        return false;
+    } /* NOLINTEND(bugprone-branch-clone) */
+}
+
+bool sp_breaks_limit(const sp_job *job, sp_limit limit, const sp_frame *frame, const sp_option *option)
+{
+    return is_beyond(job, limit, frame, option);
+}
+
+sp_limit sp_broken_limit(const sp_job *job, const sp_frame *frame, const sp_option *option)
+{
+    for (int i = 0; i < job->n_limits; i++)
+        if (is_beyond(job, job->limits[i], frame, option))
             return job->limits[i];
-    }
     return SP_N_LIMITS;
 }
 

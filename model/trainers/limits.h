@@ -24,6 +24,8 @@ void sp_list_limits(sp_job *job);
 
 bool sp_has_limit(const sp_job *job, sp_limit limit);
 
+bool sp_breaks_limit(const sp_job *job, sp_limit limit, const sp_frame *frame, const sp_option *option);
+
 /* The first that a plan is beyond; else SP_N_LIMITS. */
 sp_limit sp_broken_limit(const sp_job *job, const sp_frame *frame, const sp_option *option);
 

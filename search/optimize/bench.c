@@ -2,6 +2,7 @@
 
 #include "model/cost.h"
 #include "model/memory/load.h"
+#include "model/memory/waiting.h"
 #include "model/mesh/groups.h"
 #include "search/heap.h"
 
@@ -13,7 +14,7 @@ static void take_sharding(const sp_sharding *sharding, sp_plan *plan)
     plan->option.swap_optimizer = sharding->swap_optimizer;
 }
 
-bool sp_is_valid_plan(const sp_job *job, const sp_plan *plan)
+static bool is_valid(const sp_job *job, const sp_plan *plan)
 {
     return sp_check_option(job, job->framework, &plan->frame, &plan->option) == SP_VALID;
 }
@@ -21,15 +22,19 @@ bool sp_is_valid_plan(const sp_job *job, const sp_plan *plan)
 static sp_crest crest_of(const sp_quest *quest, const sp_pipe *pipe, const sp_bench *bench,
                          const sp_stage *stage)
 {
-    const uint16_t *flights =
+    const sp_flight *flights =
         quest->pipes.flights + pipe->first_flight + (size_t)stage->index * (size_t)stage->n_chunks;
+    const sp_pipeline pipeline = sp_frame_pipeline(&bench->plan.frame);
     sp_crest crest = {.least_bytes = INFINITY};
     for (int chunk = 0; chunk < stage->n_chunks; chunk++) {
         const double depth =
-            sp_min(flights[chunk], sp_chunk_micro_batches(&bench->plan.frame, bench->n_micro_batches));
+            sp_min(flights[chunk].n_flying, sp_chunk_micro_batches(&bench->plan.frame, bench->n_micro_batches));
         for (int position = stage->chunk_starts[chunk]; position < stage->chunk_starts[chunk + 1]; position++)
             crest.n_layers[stage->order[position]] += depth;
         crest.depth = sp_max(crest.depth, depth);
+        const int slot = sp_chunk_slot(&pipeline, stage->index, chunk);
+        if (sp_kept_outputs(quest->job, &bench->plan.frame, slot, sp_chunk_layers(stage, chunk) > 0) < 0)
+            crest.n_inputs_lent += depth;
     }
     return crest;
 }
@@ -61,11 +66,7 @@ static double least_in_layer(const sp_job *job, const sp_stage *stage, const sp_
     for (const sp_site *site = stage->sites; site < stage->sites + stage->n_sites; site++) {
         double site_bytes = 0;
         for (int point = site->first_point; point <= SP_IN_COMPUTE; point++) {
-            double own_bytes = INFINITY;
-            for (int recompute = 0; recompute < SP_N_RECOMPUTES; recompute++) {
-                const sp_working_set set = footprint->layers[site->unit].working[recompute][point];
-                own_bytes = sp_min(own_bytes, set.saved_bytes + set.temporary_bytes);
-            }
+            const double own_bytes = sp_least_point_bytes(&footprint->layers[site->unit], point);
             /* A pass that makes no gradients leaves the room for them unused. */
             if (point != SP_IN_EXPERT_REDUCE)
                 site_bytes = sp_max(site_bytes, sides[sp_moment_at(site, point)] +
@@ -149,36 +150,47 @@ static size_t first_byte_of(const sp_bench *bench, size_t seat)
     return seat * (size_t)(bench->n_ledger_rows + bench->n_crests);
 }
 
-void sp_set_bench(sp_scout *scout, const sp_shardings *shardings, const double *steps_s, const sp_pipe *pipe,
-                  const sp_fold *fold, sp_bench *bench)
+static void add_seat(sp_seat seat, sp_bench *bench)
 {
+    sp_steps *least = &bench->least_steps;
+    *least = bench->n_seats == 0 ? seat.steps
+                                 : (sp_steps){sp_min(least->spanned_s, seat.steps.spanned_s),
+                                              sp_min(least->leaking_s, seat.steps.leaking_s),
+                                              sp_min(least->crowded_s, seat.steps.crowded_s)};
+    bench->seats[bench->n_seats++] = seat;
+    const double *crests = bench->bytes + seat.first_byte + bench->n_ledger_rows;
+    for (int i = 0; i < bench->n_crests; i++)
+        bench->crests[i].least_bytes = sp_min(bench->crests[i].least_bytes, crests[i]);
+}
+
+void sp_set_bench(const sp_bounder *bounder, const sp_pipe *pipe, const sp_footprint *footprint, sp_bench *bench)
+{
+    sp_scout *scout = bounder->scout;
     const sp_job *job = scout->quest->job;
-    sp_plan plan = bench->plan;
+    const sp_shardings *shardings = &bounder->shardings;
+    sp_plan plan = bench->plan = bounder->plan;
     bool has_room = false;
+    bench->n_micro_batches = bounder->n_micro_batches;
+    bench->n_mechanisms = sp_count_mechanisms(&plan);
     bench->n_seats = 0;
-    for (const sp_sharding *sharding = shardings->items; sharding < shardings->items + shardings->count;
-         sharding++) {
-        const int n_mechanisms = bench->n_mechanisms + sp_sharding_mechanisms(sharding);
-        const double step_s = steps_s[sharding - shardings->items];
+    for (size_t at = 0; at < shardings->count; at++) {
+        const sp_sharding *sharding = &shardings->items[at];
         take_sharding(sharding, &plan);
-        if (step_s == INFINITY || !sp_is_valid_plan(job, &plan))
+        if (bounder->steps_s[at] == INFINITY || !is_valid(job, &plan))
             continue;
         has_room = has_room || make_room(scout->quest, pipe, shardings->count, bench);
         scout->out_of_memory |= !has_room;
         if (!has_room)
             return;
-        const sp_seat seat = {sharding, first_byte_of(bench, bench->n_seats)};
-        double *rows = bench->bytes + seat.first_byte;
-        double peak_bytes = weigh_seat(job, bench, sharding, &fold->footprint, rows);
+        const size_t first_byte = first_byte_of(bench, bench->n_seats);
+        double *rows = bench->bytes + first_byte;
+        double peak_bytes = weigh_seat(job, bench, sharding, footprint, rows);
         scout->n_steps += (uint64_t)bench->stages.count;
         for (int i = 0; i < bench->n_crests; i++)
             peak_bytes = sp_max(peak_bytes, rows[bench->n_ledger_rows + i]);
-        if (!sp_is_promising(scout, &plan, n_mechanisms, bench->n_micro_batches, step_s, peak_bytes))
-            continue;
-        bench->seats[bench->n_seats++] = seat;
-        for (int i = 0; i < bench->n_crests; i++)
-            bench->crests[i].least_bytes =
-                sp_min(bench->crests[i].least_bytes, rows[bench->n_ledger_rows + i]);
+        if (sp_is_promising(scout, &plan, bench->n_mechanisms + sp_sharding_mechanisms(sharding),
+                            bench->n_micro_batches, bounder->steps_s[at], peak_bytes))
+            add_seat((sp_seat){sharding, sp_steps_of(&bounder->pace, sharding), first_byte}, bench);
     }
 }
 
@@ -289,11 +301,10 @@ void sp_try_load(sp_scout *scout, const sp_option *load, const sp_load_bounds *b
         double peak_bytes = sharding->least_peak_bytes;
         for (int i = 0; i < bench->n_crests; i++)
             peak_bytes = sp_max(peak_bytes, crests[i] + bounds->crest_bytes[i]);
-        const double step_s = sp_least_step_s(job, &t.plan.frame, sharding, bench->n_micro_batches,
-                                              bounds->busy_s, bounds->span_s);
+        const double step_s = sp_least_step_s(job, seat->steps, bounds->delay);
         take_sharding(sharding, &t.plan);
         if (!sp_is_promising(scout, &t.plan, n_mechanisms, bench->n_micro_batches, step_s, peak_bytes) ||
-            (sharding->swap_optimizer && !sp_is_valid_plan(job, &t.plan)))
+            !is_valid(job, &t.plan))
             continue;
         if (!t.has_ledgers)
             weigh_load(&t, fold);

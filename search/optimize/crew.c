@@ -6,7 +6,7 @@
 #include "search/optimize/descent.h"
 #include "search/optimize/node.h"
 #include "search/optimize/plain.h"
-#include "search/optimize/thrift.h"
+#include "search/optimize/splits.h"
 #include "search/threads.h"
 
 #include <stdatomic.h>
@@ -17,9 +17,8 @@ enum { WAVE_WEIGHT = 512, WAVE_LEADS = WAVE_WEIGHT };
 static const int lead_weights[] = {[SP_LEAD_SPLIT] = 1,  [SP_LEAD_COMPUTED] = 2, [SP_LEAD_LINKED] = 2,
                                    [SP_LEAD_PLACED] = 1, [SP_LEAD_SHARDED] = 8,  [SP_LEAD_NODE] = 16};
 
-/* A node is searched down to these shares of its bound in turn, and comes back for the rest if that is still
- * of use. */
-static const double reaches_frac[] = {0.95, 0.93, 0.85, 0.7, 0};
+/* Each wave starts with the best nodes, however far behind, since only a node gives plans to bound by. */
+enum { EAGER_NODES = 2 };
 
 typedef struct crew crew;
 
@@ -27,15 +26,15 @@ typedef struct {
     crew *crew;
     sp_scout scout;
     sp_podium found;
-    sp_shardings shardings;
-    sp_node_solver *solver;
+    sp_bounder bounder;
+    sp_node_solver solver;
 } worker;
 
 struct crew {
     sp_quest *quest;
     const sp_sweep_control *control;
     sp_quest_result *result;
-    sp_leads heap;
+    sp_leads heaps[2]; /* the other leads, and the nodes */
     sp_lead wave[WAVE_LEADS];
     int n_wave;
     atomic_int next;
@@ -52,12 +51,18 @@ static bool is_ahead(const sp_lead *a, const sp_lead *b)
     return order != 0 ? order < 0 : a->plan.frame.zero1 > b->plan.frame.zero1;
 }
 
-static void push(sp_leads *heap, const sp_lead *lead)
+/* Returns false when out of memory. */
+static bool push(sp_leads *heap, const sp_lead *lead)
 {
+    sp_lead *items = sp_grow(heap->items, &heap->capacity, heap->count + 1, sizeof *items);
+    if (!items)
+        return false;
+    heap->items = items;
     size_t at = heap->count++;
     for (; at > 0 && is_ahead(lead, &heap->items[(at - 1) / 2]); at = (at - 1) / 2)
         heap->items[at] = heap->items[(at - 1) / 2];
     heap->items[at] = *lead;
+    return true;
 }
 
 static sp_lead pop(sp_leads *heap)
@@ -79,19 +84,14 @@ static double floor_of(const crew *all, const sp_lead *lead, int n_mechanisms)
     return sp_podium_floor(&all->result->podium, all->quest->job, lead->plan.frame.cards, n_mechanisms, 0);
 }
 
-static void follow_node(worker *self, const sp_lead *lead)
+static void follow(worker *self, const sp_lead *lead)
 {
-    sp_scout *scout = &self->scout;
-    if (!sp_list_shardings(scout->quest, &lead->plan.frame, &self->shardings)) {
-        scout->out_of_memory = true;
-        return;
-    }
-    sp_lead rest = *lead;
-    scout->deferred_merit = rest.merit *= reaches_frac[rest.n_searches++];
-    sp_solve_node(scout, lead, &self->shardings, self->solver);
-    scout->deferred_merit = 0;
-    if (rest.merit > 0)
-        sp_add_lead(scout, &rest);
+    if (lead->step >= SP_LEAD_PLACED && !sp_take_placed(&self->bounder, lead))
+        self->scout.out_of_memory = true;
+    else if (lead->step == SP_LEAD_NODE)
+        sp_solve_node(&self->solver, &lead->plan);
+    else
+        sp_descend(&self->bounder, lead);
 }
 
 static void *work(void *item)
@@ -101,10 +101,7 @@ static void *work(void *item)
     sp_scout *scout = &self->scout;
     scout->podium = all->result->podium;
     for (int at = all->next++; at < all->n_wave; at = all->next++) {
-        if (all->wave[at].step == SP_LEAD_NODE)
-            follow_node(self, &all->wave[at]);
-        else
-            sp_descend(scout, &all->wave[at], &self->shardings);
+        follow(self, &all->wave[at]);
         scout->n_steps += 2;
         if (!scout->has_won)
             continue;
@@ -119,13 +116,10 @@ static sp_status gather(crew *all, sp_error *err)
 {
     for (int i = 0; i < all->n_workers; i++) {
         sp_scout *scout = &all->workers[i]->scout;
-        sp_lead *items = sp_grow(all->heap.items, &all->heap.capacity,
-                                 all->heap.count + scout->leads.count + 1, sizeof *items);
-        all->heap.items = items ? items : all->heap.items;
-        if (!items || scout->out_of_memory)
-            return SP_OUT_OF_MEMORY(err);
         for (size_t k = 0; k < scout->leads.count; k++)
-            push(&all->heap, &scout->leads.items[k]);
+            scout->out_of_memory |= !push(&all->heaps[scout->leads.items[k].step == SP_LEAD_NODE], &scout->leads.items[k]);
+        if (scout->out_of_memory)
+            return SP_OUT_OF_MEMORY(err);
         sp_podium_take(&all->result->podium, &all->workers[i]->found);
         all->result->n_timed += scout->n_timed;
         all->result->n_covered += scout->n_covered;
@@ -136,22 +130,40 @@ static sp_status gather(crew *all, sp_error *err)
     return SP_OK;
 }
 
-/* Leaves out the leads that the podium has overtaken, and all that are left once the best of them is. */
+/* Leaves out a lead that the podium has overtaken, and all of its heap once the best of them is. Returns its
+ * weight in the wave. */
+static int take_lead(crew *all, sp_leads *heap)
+{
+    const sp_lead lead = pop(heap);
+    if (lead.merit < floor_of(all, &lead, 0))
+        heap->count = 0;
+    if (lead.merit < floor_of(all, &lead, sp_count_mechanisms(&lead.plan)))
+        return 0;
+    all->wave[all->n_wave++] = lead;
+    return lead_weights[lead.step];
+}
+
 static void fill_wave(crew *all)
 {
+    sp_leads *others = &all->heaps[0], *nodes = &all->heaps[1];
     all->n_wave = 0;
     all->next = 0;
     if (all->quest->takes_any && all->result->podium.by_margin[SP_ANY_FIT].merit > 0)
-        all->heap.count = 0;
-    for (int weight = 0; weight < WAVE_WEIGHT && all->heap.count > 0;) {
-        const sp_lead lead = pop(&all->heap);
-        if (lead.merit < floor_of(all, &lead, 0)) {
-            all->heap.count = 0;
-        } else if (lead.merit >= floor_of(all, &lead, sp_count_mechanisms(&lead.plan))) {
-            all->wave[all->n_wave++] = lead;
-            weight += lead_weights[lead.step];
-        }
+        others->count = nodes->count = 0;
+    for (int weight = 0; weight < WAVE_WEIGHT && others->count + nodes->count > 0;) {
+        const bool is_node = nodes->count > 0 && (all->n_wave < EAGER_NODES || others->count == 0 ||
+                                                  is_ahead(&nodes->items[0], &others->items[0]));
+        weight += take_lead(all, is_node ? nodes : others);
     }
+}
+
+/* How near the podium is to the best lead. */
+static double done_frac(const crew *all)
+{
+    const sp_lead *best = &all->wave[0];
+    for (int i = 1; i < all->n_wave; i++)
+        best = all->wave[i].merit > best->merit ? &all->wave[i] : best;
+    return sp_min(floor_of(all, best, 0) / best->merit, 1);
 }
 
 static sp_status search_counts(crew *all, const int *cards, int n_cards, sp_error *err)
@@ -163,13 +175,11 @@ static sp_status search_counts(crew *all, const int *cards, int n_cards, sp_erro
     SP_TRY(gather(all, err));
     for (fill_wave(all); all->n_wave > 0; fill_wave(all)) {
         if (all->n_steps > most_steps) {
-            all->result->unproven_merit = sp_max(all->result->unproven_merit, all->wave[0].merit);
-            all->heap.count = 0;
+            all->result->is_unproven = true;
+            all->heaps[0].count = all->heaps[1].count = 0;
             break;
         }
-        if (control->progress &&
-            !control->progress(control->context,
-                               sp_min(floor_of(all, &all->wave[0], 0) / all->wave[0].merit, 1)))
+        if (control->progress && !control->progress(control->context, done_frac(all)))
             return SP_FAIL(err, SP_STOPPED, "the sweep was stopped");
         sp_run_on_threads(work, (void *const *)all->workers,
                           all->n_wave < all->n_workers ? all->n_wave : all->n_workers);
@@ -195,7 +205,7 @@ static sp_status search(crew *all, sp_error *err)
     const sp_podium *podium = &all->result->podium;
     if (podium->aim.wants_fewest_cards) {
         for (int i = 0; i < cards->count && podium->by_margin[SP_NOT_TIGHT].merit == 0 &&
-                        all->result->unproven_merit == 0;
+                        !all->result->is_unproven;
              i++)
             SP_TRY(search_counts(all, &cards->items[i], 1, err));
         return SP_OK;
@@ -217,8 +227,7 @@ static bool hire(crew *all)
         self->crew = all;
         self->scout.quest = all->quest;
         self->scout.podium = self->found = all->result->podium;
-        self->solver = sp_node_solver_new(all->quest);
-        if (!self->solver)
+        if (!sp_bounder_init(&self->scout, &self->bounder) || !sp_node_solver_init(&self->bounder, &self->solver))
             return false;
     }
     return all->workers != NULL;
@@ -227,14 +236,15 @@ static bool hire(crew *all)
 static void dismiss(crew *all)
 {
     for (int i = 0; i < all->n_workers; i++) {
-        sp_node_solver_free(all->workers[i]->solver);
-        sp_shardings_free(&all->workers[i]->shardings);
+        sp_node_solver_free(&all->workers[i]->solver);
+        sp_bounder_free(&all->workers[i]->bounder);
         sp_free_thrifts(&all->workers[i]->scout);
         sp_free(all->workers[i]->scout.leads.items);
         sp_free(all->workers[i]);
     }
     sp_free(all->workers);
-    sp_free(all->heap.items);
+    sp_free(all->heaps[0].items);
+    sp_free(all->heaps[1].items);
     sp_free(all);
 }
 
@@ -247,8 +257,11 @@ static sp_status search_with_bounds(sp_quest *quest, const sp_sweep_control *con
     all->quest = quest;
     all->control = control;
     all->result = result;
-    const sp_status status = hire(all) ? search(all, err) : SP_OUT_OF_MEMORY(err);
+    sp_set_margins(quest);
+    const bool has_room = sp_list_permits(quest->space, &quest->loads, &quest->permits) && hire(all);
+    const sp_status status = has_room ? search(all, err) : SP_OUT_OF_MEMORY(err);
     dismiss(all);
+    sp_free(quest->permits.rows);
     return status;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     sp_podium podium; /* starts with its aim */
     uint64_t n_timed;
     double n_covered;      /* combinations of the axes, before the rules that join them */
-    double unproven_merit; /* of the best lead that was left when the work ran out; else 0 */
+    bool is_unproven; /* the work ran out */
 } sp_quest_result;
 
 /* The quest has its job, goal, space and shard; this fills the rest, and frees it. `is_plain` estimates every

@@ -1,6 +1,7 @@
 #include "search/optimize/folds.h"
 
 #include "model/mesh/tokens.h"
+#include "search/heap.h"
 
 static sp_unit_prices prices_of(const sp_quest *quest, const sp_fold *fold, const sp_option *option)
 {
@@ -9,14 +10,11 @@ static sp_unit_prices prices_of(const sp_quest *quest, const sp_fold *fold, cons
     sp_unit_prices prices = {0};
     for (int unit = 0; unit < quest->job->stack.n_units; unit++) {
         const sp_pass_exchange *passes = fold->exchange.passes[unit];
-        double forward_s = fold->compute.units[unit].forward_s;
-        for (int id = 0; id < SP_EXCHANGE_PP; id++)
-            forward_s += passes[SP_FORWARD].exposed_s[id];
-        prices.least_s[unit] = sp_least_unit_s(&timing, unit);
+        const double forward_s = fold->compute.units[unit].forward_s + sp_pass_exposed_s(&passes[SP_FORWARD]);
+        prices.paired_s[unit] = sp_least_unit_s(&timing, unit);
         prices.pass_s[unit][SP_FORWARD] = forward_s;
         prices.pass_s[unit][SP_BACKWARD] =
-            prices.least_s[unit] + passes[SP_FORWARD].paired_s + passes[SP_BACKWARD].paired_s - forward_s;
-        prices.work_s += quest->whole.count[unit] * prices.least_s[unit];
+            prices.paired_s[unit] + passes[SP_FORWARD].paired_s + passes[SP_BACKWARD].paired_s - forward_s;
         if (unit >= SP_FIRST_KIND && option->recompute_layers != SP_ALL && quest->job->accounting->has_phases)
             prices.kept_bytes[unit] = sp_uncovered_bytes(&fold->footprint.layers[unit], option);
     }
@@ -39,30 +37,28 @@ static void take_repeat(const sp_plan *node, const sp_repeat *repeat, sp_fold *f
     fold->plan.option.recompute = repeat->is_selective ? SP_RECOMPUTE_SELECTIVE : SP_RECOMPUTE_NONE;
     fold->plan.option.recompute_modules = repeat->modules;
     fold->plan.option.offload_modules = 0;
+    fold->is_priced = true;
+    fold->is_filled = fold->has_offloads = false;
 }
 
-void sp_fill_fold(const sp_quest *quest, const sp_plan *node, const sp_repeat *repeat, sp_fold *fold)
+static void price_whole(sp_scout *scout, sp_fold *fold)
 {
-    take_repeat(node, repeat, fold);
-    fill(quest->job, fold);
-    fold->prices = prices_of(quest, fold, &fold->plan.option);
-    fold->input_bytes = fold->footprint.input_bytes;
+    fill(scout->quest->job, fold);
+    fold->prices = prices_of(scout->quest, fold, &fold->plan.option);
+    scout->n_steps += 8;
 }
 
 /* Their times add. A pair may hide less of them together than apart, never more. */
-void sp_add_folds(const sp_quest *quest, const sp_repeat *repeat, const sp_fold *folds, sp_fold *fold)
+static void price_parts(sp_scout *scout, const sp_repeat *repeat, sp_folds *folds, sp_fold *fold)
 {
-    const sp_unit_prices *plain = &folds[0].prices, *a = &folds[repeat->parts[0]].prices,
-                         *b = &folds[repeat->parts[1]].prices;
-    take_repeat(&folds[0].plan, repeat, fold);
-    fold->is_filled = false;
-    fold->input_bytes = folds[0].input_bytes;
-    fold->prices = *plain;
-    fold->prices.work_s = a->work_s + b->work_s - plain->work_s;
-    const sp_tokens tokens = sp_held_tokens_of(quest->job, &fold->plan.frame, &fold->plan.option);
+    const sp_quest *quest = scout->quest;
     const sp_repeat *first = &quest->loads.repeats[repeat->parts[0]];
+    const sp_unit_prices *plain = &folds->items[0].prices, *a = &sp_price_repeat(scout, first, folds)->prices,
+                         *b = &sp_price_repeat(scout, &quest->loads.repeats[repeat->parts[1]], folds)->prices;
+    fold->prices = *plain;
+    const sp_tokens tokens = sp_held_tokens_of(quest->job, &fold->plan.frame, &fold->plan.option);
     for (int unit = SP_FIRST_KIND; unit < quest->job->stack.n_units; unit++) {
-        fold->prices.least_s[unit] = a->least_s[unit] + b->least_s[unit] - plain->least_s[unit];
+        fold->prices.paired_s[unit] = a->paired_s[unit] + b->paired_s[unit] - plain->paired_s[unit];
         fold->prices.pass_s[unit][SP_BACKWARD] =
             a->pass_s[unit][SP_BACKWARD] + b->pass_s[unit][SP_BACKWARD] - plain->pass_s[unit][SP_BACKWARD];
         fold->prices.kept_bytes[unit] = a->kept_bytes[unit] -
@@ -71,12 +67,32 @@ void sp_add_folds(const sp_quest *quest, const sp_repeat *repeat, const sp_fold 
     }
 }
 
-sp_unit_prices sp_recomputed_prices(const sp_quest *quest, const sp_fold *fold)
+sp_fold *sp_price_repeat(sp_scout *scout, const sp_repeat *repeat, sp_folds *folds)
 {
-    sp_option option = fold->plan.option;
+    sp_fold *fold = &folds->items[repeat - scout->quest->loads.repeats];
+    if (fold->is_priced)
+        return fold;
+    take_repeat(&folds->items[0].plan, repeat, fold);
+    if (repeat->parts[0])
+        price_parts(scout, repeat, folds, fold);
+    else
+        price_whole(scout, fold);
+    return fold;
+}
+
+const sp_fold *sp_start_folds(sp_scout *scout, const sp_plan *node, sp_folds *folds)
+{
+    const sp_loads *loads = &scout->quest->loads;
+    for (size_t i = 0; i < loads->n_repeats; i++)
+        folds->items[i].is_priced = false;
+    sp_fold *plain = &folds->items[0];
+    take_repeat(node, &loads->repeats[0], plain);
+    price_whole(scout, plain);
+    sp_option option = plain->plan.option;
     option.recompute = SP_RECOMPUTE_FULL;
     option.recompute_layers = SP_ALL;
-    return prices_of(quest, fold, &option);
+    folds->recomputed = prices_of(scout->quest, plain, &option);
+    return plain;
 }
 
 sp_timing sp_fold_timing(const sp_quest *quest, const sp_plan *plan, double n_micro_batches, sp_fold *fold)
@@ -95,20 +111,36 @@ sp_timing sp_fold_timing(const sp_quest *quest, const sp_plan *plan, double n_mi
 }
 
 /* A graph's copy of the input stays on the card. */
-void sp_offloaded_bytes(const sp_quest *quest, const sp_repeat *repeat, const sp_fold *fold,
-                        double (*bytes)[SP_MAX_UNITS])
+void sp_size_offloads(const sp_quest *quest, const sp_repeat *repeat, sp_folds *folds)
 {
     const sp_loads *loads = &quest->loads;
+    sp_fold *fold = &folds->items[repeat - loads->repeats];
+    if (fold->has_offloads)
+        return;
+    fold->has_offloads = true;
     const sp_option *option = &fold->plan.option;
     const sp_tokens tokens = sp_held_tokens_of(quest->job, &fold->plan.frame, option);
-    const double fixed_bytes = option->graphs == SP_PARTIAL_GRAPHS ? fold->input_bytes : 0;
+    const double fixed_bytes = option->graphs == SP_PARTIAL_GRAPHS ? folds->items[0].footprint.input_bytes : 0;
     for (size_t at = repeat->first_offload; at < repeat->end_offload; at++) {
         const sp_tensor_sum *sums = &loads->offloaded[at * (size_t)loads->n_kinds];
         for (int kind = 0; kind < loads->n_kinds; kind++) {
             const double most_bytes = fold->prices.kept_bytes[SP_FIRST_KIND + kind] - fixed_bytes;
-            bytes[at][SP_FIRST_KIND + kind] = loads->offloads[at] == SP_ALL_MODULES
-                                                  ? most_bytes
-                                                  : sp_min(sp_sum_bytes(&tokens, &sums[kind]), most_bytes);
+            folds->sent_bytes[at][SP_FIRST_KIND + kind] =
+                loads->offloads[at] == SP_ALL_MODULES ? most_bytes
+                                                      : sp_min(sp_sum_bytes(&tokens, &sums[kind]), most_bytes);
         }
     }
+}
+
+bool sp_folds_init(const sp_quest *quest, sp_folds *folds)
+{
+    folds->items = sp_alloc(quest->loads.n_repeats, sizeof *folds->items);
+    folds->sent_bytes = sp_alloc(quest->loads.n_offloads, sizeof *folds->sent_bytes);
+    return folds->items && folds->sent_bytes;
+}
+
+void sp_folds_free(sp_folds *folds)
+{
+    sp_free(folds->items);
+    sp_free(folds->sent_bytes);
 }

@@ -6,37 +6,43 @@
 
 /* One micro-batch in each unit, with nothing offloaded. */
 typedef struct {
-    double least_s[SP_MAX_UNITS];             /* forward and back */
-    double pass_s[SP_MAX_UNITS][SP_N_PASSES]; /* what a transfer to the host runs beside */
+    double pass_s[SP_MAX_UNITS][SP_N_PASSES]; /* alone */
+    double paired_s[SP_MAX_UNITS];            /* both, each in a pair */
     double kept_bytes[SP_MAX_UNITS];          /* beyond a layer's input */
-    double work_s;                            /* least_s over the whole model */
 } sp_unit_prices;
 
 typedef struct {
     sp_plan plan;
+    bool is_priced, has_offloads;
     bool is_filled;  /* else it has only its plan, and bounds for prices */
     bool runs_ahead; /* of the frame that the exchange is for */
     sp_compute compute;
     sp_exchange exchange;
     sp_footprint footprint; /* under plan.option.offload_modules */
     sp_unit_prices prices;
-    double input_bytes;
 } sp_fold;
 
-/* Works out the node with this repeat. */
-void sp_fill_fold(const sp_quest *quest, const sp_plan *node, const sp_repeat *repeat, sp_fold *fold);
+/* Each part is worked out when it is first asked for. Starts as all zeros. */
+typedef struct {
+    sp_fold *items;                     /* for each repeat */
+    sp_unit_prices recomputed;          /* under full recompute of every layer */
+    double (*sent_bytes)[SP_MAX_UNITS]; /* to the host, for each offload */
+} sp_folds;
 
-/* Bounds it from the folds of its two parts and the first, which repeats nothing. */
-void sp_add_folds(const sp_quest *quest, const sp_repeat *repeat, const sp_fold *folds, sp_fold *fold);
+/* Returns false when out of memory. */
+bool sp_folds_init(const sp_quest *quest, sp_folds *folds);
 
-/* The prices under full recompute of every layer, from the fold that repeats nothing. */
-sp_unit_prices sp_recomputed_prices(const sp_quest *quest, const sp_fold *fold);
+/* Forgets the last node. Returns the first fold, which repeats nothing. */
+const sp_fold *sp_start_folds(sp_scout *scout, const sp_plan *node, sp_folds *folds);
+
+sp_fold *sp_price_repeat(sp_scout *scout, const sp_repeat *repeat, sp_folds *folds);
+
+/* Sets sent_bytes for the offloads of a repeat that is priced. */
+void sp_size_offloads(const sp_quest *quest, const sp_repeat *repeat, sp_folds *folds);
 
 /* Brings the fold up to date for a plan with its repeat. */
 sp_timing sp_fold_timing(const sp_quest *quest, const sp_plan *plan, double n_micro_batches, sp_fold *fold);
 
-/* What each kind of layer sends to the host under each offload of the repeat. */
-void sp_offloaded_bytes(const sp_quest *quest, const sp_repeat *repeat, const sp_fold *fold,
-                        double (*bytes)[SP_MAX_UNITS]);
+void sp_folds_free(sp_folds *folds);
 
 #endif

@@ -171,11 +171,7 @@ static bool add_repeats(const sp_space *space, sp_loads *loads)
     loads->offloads_enable = sp_has_limit(job, SP_LIMIT_BARE_FEED);
     loads->recomputes = wanted[SP_RECOMPUTE_FULL];
     wanted[SP_RECOMPUTE_FULL] &= is_partial;
-    loads->recomputes_some = wanted[SP_RECOMPUTE_FULL];
-    const sp_values *offloads = &space->dims[SP_DIM_OFFLOAD_MODULES];
-    loads->recomputes_beside_modules = loads->recomputes_some && !sp_has_limit(job, SP_LIMIT_TWO_RECOMPUTES);
-    loads->swaps_inputs = sp_values_have(&space->dims[SP_DIM_SWAP_ACTIVATION], true);
-    loads->offloads_any = loads->swaps_inputs || offloads->items[offloads->count - 1] != 0;
+    const bool goes_beside = wanted[SP_RECOMPUTE_FULL] && !sp_has_limit(job, SP_LIMIT_TWO_RECOMPUTES);
     const sp_repeat nothing = {.goes_alone = wanted[SP_RECOMPUTE_NONE],
                                .goes_with_full = wanted[SP_RECOMPUTE_FULL] && sets->items[0] == 0};
     loads->repeats[loads->n_repeats++] = nothing;
@@ -184,7 +180,7 @@ static bool add_repeats(const sp_space *space, sp_loads *loads)
         sp_repeat repeat = {.is_selective = true,
                             .modules = option.recompute_modules,
                             .goes_alone = wanted[SP_RECOMPUTE_SELECTIVE],
-                            .goes_with_full = loads->recomputes_beside_modules && option.recompute_modules};
+                            .goes_with_full = goes_beside && option.recompute_modules};
         sp_repetition spare;
         const sp_repetition *repetition = sp_repetition_of(job, &option, &spare);
         for (int kind = 0; kind < loads->n_kinds; kind++)

@@ -19,11 +19,9 @@ typedef struct {
 
 /* Starts as all zeros. The first repeat is of nothing, and each comes after its subsets. */
 typedef struct {
-    int n_kinds;                      /* of layers */
-    bool recomputes, recomputes_some; /* whether full recompute is tried: at all, and of some layers */
-    bool swaps_inputs, offloads_any;
+    int n_kinds; /* of layers */
+    bool recomputes;      /* whether full recompute of every layer is tried */
     bool offloads_enable; /* the trainer takes some repeat only with an offload */
-    bool recomputes_beside_modules;
     sp_repeat *repeats;
     uint16_t *offloads;       /* their modules */
     sp_tensor_sum *offloaded; /* for each offload, of each kind of layer */

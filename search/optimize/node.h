@@ -2,17 +2,21 @@
 #ifndef SP_SEARCH_OPTIMIZE_NODE_H
 #define SP_SEARCH_OPTIMIZE_NODE_H
 
-#include "search/optimize/shardings.h"
+#include "search/optimize/bench.h"
 
-/* One thread's working memory. NULL means out of memory. */
-typedef struct sp_node_solver sp_node_solver;
-sp_node_solver *sp_node_solver_new(const sp_quest *quest);
+/* One thread's working memory. Starts as all zeros. */
+typedef struct {
+    sp_bounder *bounder;
+    sp_folds folds;
+    sp_bench bench;
+} sp_node_solver;
 
-/* The shardings are those of the node's frame. */
-void sp_solve_node(sp_scout *scout, const sp_lead *node, const sp_shardings *shardings,
-                   sp_node_solver *solver);
+/* Returns false when out of memory. */
+bool sp_node_solver_init(sp_bounder *bounder, sp_node_solver *solver);
 
-/* Accepts NULL. */
+/* The bounder has the node's placed lead in hand. */
+void sp_solve_node(sp_node_solver *solver, const sp_plan *node);
+
 void sp_node_solver_free(sp_node_solver *solver);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* A trainer whose fp8 is another format would change the numerics. Megatron runs on Ascend only through
  * MindSpeed, which is a trainer of its own here. */
-static bool is_tried(const sp_job *trainers, const sp_job *own)
+static bool takes_scenario(const sp_job *trainers, const sp_job *own)
 {
     return trainers->impl.precision == own->impl.precision &&
            !(sp_is_ascend(&own->cluster) && sp_framework_of(trainers) == SP_FRAMEWORK_MEGATRON);
@@ -20,7 +20,7 @@ sp_field sp_field_of(const sp_inputs *in, const sp_job *job)
     const bool is_open =
         in->values[SP_SET_FRAMEWORK].origin <= SP_FROM_DEFAULT && job->accounting->has_phases;
     for (int i = 0; is_open && i < trainers->count; i++)
-        if (is_tried(&trainers->jobs[i], job))
+        if (takes_scenario(&trainers->jobs[i], job))
             field.jobs[field.count++] = &trainers->jobs[i];
     if (field.count == 0)
         field.jobs[field.count++] = job;
@@ -78,7 +78,7 @@ static sp_status search_job(const sp_inputs *in, const sp_sweep_control *control
         sweep->counts.plans +=
             (uint64_t)sp_min(sp_max(s->result.n_covered, (double)s->result.n_timed), 0x1p53);
         sweep->counts.evaluated += s->result.n_timed;
-        sweep->is_unproven |= s->result.unproven_merit > 0;
+        sweep->is_unproven |= s->result.is_unproven;
     }
     sp_space_free(&space);
     return status;

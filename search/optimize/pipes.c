@@ -16,87 +16,26 @@ typedef struct {
     sp_pipes *pipes;
     sp_frame frame;
     size_t first_flight;
+    sp_mean_stage mean;
     sp_slots slots, even;
     double unit_s[SP_MAX_UNITS]; /* of arithmetic, for one sequence on one card */
     double least_s, most_s;      /* of the busiest stage: the least so far, and the most that is listed */
     bool has_room;
 } lister;
 
-static bool has_no_less(const sp_busy_stage *a, const sp_busy_stage *b)
-{
-    bool no_less = true;
-    for (int unit = 0; unit < SP_MAX_UNITS; unit++)
-        no_less &= a->own[unit] >= b->own[unit] && a->ahead[unit] >= b->ahead[unit];
-    return no_less;
-}
-
-static void count_slot(const lister *l, int slot, uint16_t counts[SP_MAX_UNITS])
-{
-    const sp_job *job = l->space->job;
-    for (int i = 0; i < sp_all_slot_layers(job, &l->slots, slot); i++)
-        counts[job->stack.order[l->slots.starts[slot] + i]]++;
-    counts[SP_EMBEDDING] += job->has_arch && slot == 0;
-    counts[SP_HEAD] += job->has_arch && slot == l->slots.count - 1;
-}
-
-/* The stages come in their order, so a later one replaces those that have no more of anything. */
-static void add_stages(lister *l)
-{
-    sp_pipes *pipes = l->pipes;
-    const sp_pipeline pipeline = sp_frame_pipeline(&l->frame);
-    const size_t first = pipes->n_stages;
-    sp_busy_stage next = {0};
-    for (int index = 0; index < l->frame.pp / sp_slot_copies(&l->frame); index++) {
-        sp_busy_stage stage = next;
-        for (int chunk = 0; chunk < l->frame.pp_chunks; chunk++)
-            count_slot(l, sp_chunk_slot(&pipeline, index, chunk), stage.own);
-        stage.n_layers = (uint16_t)sp_stage_layers(l->space->job, &l->frame, &l->slots, index);
-        count_slot(l, sp_chunk_slot(&pipeline, index, 0), next.ahead);
-        size_t end = first;
-        for (size_t i = first; i < pipes->n_stages; i++)
-            if (!has_no_less(&stage, &pipes->stages[i]))
-                pipes->stages[end++] = pipes->stages[i];
-        pipes->stages[end] = stage;
-        pipes->n_stages = end + 1;
-    }
-}
-
-static void weigh_first_stage(const lister *l, sp_pipe_layout *layout)
-{
-    const sp_pipeline pipeline = sp_frame_pipeline(&l->frame);
-    const uint16_t *flights = l->pipes->flights + l->first_flight;
-    for (int chunk = 0; chunk < pipeline.pp_chunks; chunk++) {
-        uint16_t counts[SP_MAX_UNITS] = {0};
-        count_slot(l, sp_chunk_slot(&pipeline, 0, chunk), counts);
-        for (int unit = 0; unit < SP_MAX_UNITS; unit++) {
-            layout->first[unit] += counts[unit];
-            if (unit < SP_FIRST_KIND || counts[unit] == 0)
-                continue;
-            layout->n_flying[unit - SP_FIRST_KIND] += (uint32_t)counts[unit] * flights[chunk];
-            layout->depth = flights[chunk] > layout->depth ? flights[chunk] : layout->depth;
-        }
-    }
-}
-
 static void add_layout(lister *l, sp_pp_layout kind)
 {
     sp_pipes *pipes = l->pipes;
+    sp_pipe_layout layout = {.kind = kind};
+    if (kind == SP_STATED_LAYOUT)
+        layout.cuts = sp_cuts_of(&l->slots);
     sp_pipe_layout *layouts =
         sp_grow(pipes->layouts, &pipes->layout_capacity, pipes->n_layouts + 1, sizeof *layouts);
     pipes->layouts = layouts ? layouts : pipes->layouts;
-    sp_busy_stage *stages =
-        sp_grow(pipes->stages, &pipes->stage_capacity, pipes->n_stages + l->frame.pp, sizeof *stages);
-    pipes->stages = stages ? stages : pipes->stages;
-    l->has_room &= layouts && stages;
-    if (!layouts || !stages)
-        return;
-    sp_pipe_layout *layout = &layouts[pipes->n_layouts++];
-    *layout = (sp_pipe_layout){.kind = kind, .first_stage = pipes->n_stages};
-    if (kind == SP_STATED_LAYOUT)
-        layout->cuts = sp_cuts_of(&l->slots);
-    add_stages(l);
-    weigh_first_stage(l, layout);
-    layout->end_stage = pipes->n_stages;
+    l->has_room &= layouts && sp_sketch_layout(l->space->job, &l->frame, &l->slots, pipes->flights + l->first_flight,
+                                               &pipes->sketches, &layout.sketch, &l->mean);
+    if (l->has_room)
+        pipes->layouts[pipes->n_layouts++] = layout;
 }
 
 static void add_uneven_layout(lister *l)
@@ -123,9 +62,9 @@ static void add_if_level(lister *l)
     const sp_pipeline pipeline = sp_frame_pipeline(&l->frame);
     double busiest_s = 0;
     for (int stage = 0; stage < l->frame.pp && busiest_s <= sp_max(l->least_s, l->most_s); stage++) {
-        uint16_t counts[SP_MAX_UNITS] = {0};
+        float counts[SP_MAX_UNITS] = {0};
         for (int chunk = 0; chunk < l->frame.pp_chunks; chunk++)
-            count_slot(l, sp_chunk_slot(&pipeline, stage, chunk), counts);
+            sp_count_slot(l->space->job, &l->slots, sp_chunk_slot(&pipeline, stage, chunk), counts);
         double stage_s = 0;
         for (int unit = 0; unit < l->space->job->stack.n_units; unit++)
             stage_s += counts[unit] * l->unit_s[unit];
@@ -215,41 +154,20 @@ static void add_layouts(lister *l)
         add_uneven_layouts(l);
 }
 
-typedef struct {
-    uint16_t *n_forwards;
-    bool has_turned;
-} flight;
-
-static void count_forward(const sp_action *action, void *context)
-{
-    flight *f = context;
-    f->has_turned |= action->n_passes > 1 || action->passes[0].kind != SP_FORWARD_PASS;
-    if (!f->has_turned)
-        f->n_forwards[action->passes[0].chunk]++;
-}
-
 static void add_flights(lister *l)
 {
-    enum { N_ROUNDS = 4 }; /* of micro-batches, which fill any pipeline */
     sp_pipes *pipes = l->pipes;
-    sp_pipeline pipeline = sp_frame_pipeline(&l->frame);
-    pipeline.n_micro_batches = N_ROUNDS * pipeline.pp;
-    const size_t count = (size_t)pipeline.pp * (size_t)pipeline.pp_chunks;
-    uint16_t *flights =
+    const size_t count = (size_t)l->frame.pp * l->frame.pp_chunks;
+    sp_flight *flights =
         sp_grow(pipes->flights, &pipes->flight_capacity, pipes->n_flights + count, sizeof *flights);
     l->has_room &= flights != NULL;
     if (!flights)
         return;
     pipes->flights = flights;
-    for (int stage = 0; stage < pipeline.pp; stage++) {
-        flight f = {flights + pipes->n_flights, false};
-        for (int chunk = 0; chunk < pipeline.pp_chunks; chunk++)
-            flights[pipes->n_flights++] = 0;
-        if (pipeline.pp == 1)
-            f.n_forwards[0] = 1;
-        else if (sp_can_schedule(&pipeline))
-            sp_visit_actions(&pipeline, stage, count_forward, &f);
-    }
+    const bool may_pair = sp_has_experts(l->space->job) &&
+                          sp_values_have(&l->space->dims[SP_DIM_EP_OVERLAP], SP_BATCH_OVERLAP);
+    sp_count_flights(&l->frame, may_pair, flights + pipes->n_flights);
+    pipes->n_flights += count;
 }
 
 static void add_pipe(lister *l)
@@ -259,6 +177,7 @@ static void add_pipe(lister *l)
     if (!takes(l, SP_EVEN_LAYOUT) && !takes(l, SP_STATED_LAYOUT))
         return;
     l->first_flight = pipes->n_flights;
+    l->mean = (sp_mean_stage){0};
     add_flights(l);
     if (l->has_room)
         add_layouts(l);
@@ -269,8 +188,13 @@ static void add_pipe(lister *l)
     if (!grown)
         return;
     pipes->pipes = grown;
-    grown[pipes->n_pipes++] =
-        (sp_pipe){l->frame.pp_schedule, l->frame.pp_chunks, first_layout, pipes->n_layouts, l->first_flight};
+    sp_pipe *pipe = &grown[pipes->n_pipes++];
+    *pipe = (sp_pipe){.schedule = l->frame.pp_schedule,
+                      .pp_chunks = l->frame.pp_chunks,
+                      .first_layout = first_layout,
+                      .end_layout = pipes->n_layouts,
+                      .first_flight = l->first_flight};
+    l->has_room &= sp_sketch_mean(&l->mean, &pipes->sketches, &pipe->mean);
 }
 
 static void add_depth(lister *l, int pp)
@@ -331,6 +255,7 @@ void sp_pipes_free(sp_pipes *pipes)
 {
     sp_free(pipes->pipes);
     sp_free(pipes->layouts);
-    sp_free(pipes->stages);
+    sp_free(pipes->sketches.busy);
+    sp_free(pipes->sketches.full);
     sp_free(pipes->flights);
 }

@@ -3,30 +3,21 @@
 #ifndef SP_SEARCH_OPTIMIZE_PIPES_H
 #define SP_SEARCH_OPTIMIZE_PIPES_H
 
+#include "search/optimize/sketch.h"
 #include "search/space/space.h"
-
-/* A stage that can be the slowest. */
-typedef struct {
-    uint16_t own[SP_MAX_UNITS];   /* of each unit */
-    uint16_t ahead[SP_MAX_UNITS]; /* the same in the slots that the first micro-batch passes before it */
-    uint16_t n_layers;
-} sp_busy_stage;
 
 typedef struct {
     sp_pp_layout kind;
     sp_cuts cuts;
-    size_t first_stage, end_stage;
-    /* Of the first stage: its units, and at its first backward its layers of each kind in flight, and the
-     * most micro-batches in any one. The last is 0 if it has no layer. */
-    uint16_t first[SP_MAX_UNITS], depth;
-    uint32_t n_flying[SP_MAX_KINDS];
+    sp_sketch sketch;
 } sp_pipe_layout;
 
 typedef struct {
     sp_pp_schedule schedule;
     int pp_chunks;
     size_t first_layout, end_layout;
-    size_t first_flight; /* of pp x pp_chunks: the forwards of each chunk before its stage's first backward */
+    size_t first_flight; /* of pp x pp_chunks */
+    sp_sketch mean;      /* bounds all its layouts */
 } sp_pipe;
 
 /* Starts as all zeros. */
@@ -37,10 +28,10 @@ typedef struct {
     bool layouts_enable; /* the trainer takes some pipes only with an uneven layout */
     sp_pipe *pipes;
     sp_pipe_layout *layouts;
-    sp_busy_stage *stages;
-    uint16_t *flights;
-    size_t n_pipes, n_layouts, n_stages, n_flights;
-    size_t pipe_capacity, layout_capacity, stage_capacity, flight_capacity;
+    sp_sketches sketches;
+    sp_flight *flights;
+    size_t n_pipes, n_layouts, n_flights;
+    size_t pipe_capacity, layout_capacity, flight_capacity;
 } sp_pipes;
 
 /* For every depth that the space allows on one of its card counts. Returns false when out of memory. */

@@ -67,12 +67,18 @@ bool sp_is_mechanism(const sp_plan *plan, sp_dim dim)
            sp_dim_value(plan, dim) != sp_usual_value(&plan->frame, dim);
 }
 
+SP_INLINE bool is_of_load(sp_dim dim)
+{
+    return dim == SP_DIM_RECOMPUTE || dim == SP_DIM_SWAP_ACTIVATION || dim == SP_DIM_OFFLOAD_MODULES ||
+           dim == SP_DIM_SWAP_OPTIMIZER;
+}
+
 int sp_count_mechanisms(const sp_plan *plan)
 {
     const sp_option *option = &plan->option;
-    int count = option->swap_optimizer + option->swap_activation + (option->offload_modules != 0);
+    int count = sp_load_mechanisms(option) + SP_HOST_MECHANISMS * option->swap_optimizer;
 #define SP_DIM(id, field, ...)                                                                               \
-    count += !free_axes[SP_DIM_##id] && sp_dim_matters(plan, SP_DIM_##id) &&                                 \
+    count += !free_axes[SP_DIM_##id] && !is_of_load(SP_DIM_##id) && sp_dim_matters(plan, SP_DIM_##id) &&                                 \
              plan->field != sp_usual_value(&plan->frame, SP_DIM_##id);
 #include "model/schema/axes.def"
 #undef SP_DIM
@@ -152,24 +158,34 @@ void sp_podium_take(sp_podium *podium, const sp_podium *from)
         contest(&podium->aim, &from->by_mechanisms[n], &podium->by_mechanisms[n]);
 }
 
+double sp_asked_margin_bytes(const sp_job *job, int at)
+{
+    return at == SP_ANY_FIT ? 0 : sp_max(margins_frac[at], job->constants.memory_error_frac) * job->cluster.hbm_bytes;
+}
+
+void sp_podium_bars(const sp_podium *podium, int cards, int n_mechanisms, double bars[SP_N_MARGINS])
+{
+    const sp_aim *aim = &podium->aim;
+    const double near = (1 - aim->tolerance_frac) * bar_of(aim, &podium->by_margin[SP_NOT_TIGHT], cards);
+    bars[SP_ANY_FIT] = bar_of(aim, &podium->by_margin[SP_ANY_FIT], cards);
+    for (int i = SP_NOT_TIGHT; i < SP_N_MARGINS; i++) {
+        const sp_entrant *holder = i == SP_NOT_TIGHT ? &podium->by_mechanisms[n_mechanisms] : &podium->by_margin[i];
+        bars[i] = sp_min(bars[i - 1], sp_max(near, bar_of(aim, holder, cards)));
+    }
+}
+
 double sp_podium_floor(const sp_podium *podium, const sp_job *job, int cards, int n_mechanisms,
                        double least_peak_bytes)
 {
-    const sp_aim *aim = &podium->aim;
-    const double margin_frac = sp_margin_bytes(job, least_peak_bytes) / job->cluster.hbm_bytes;
-    if (margin_frac < 0)
+    const double margin_bytes = sp_margin_bytes(job, least_peak_bytes);
+    if (margin_bytes < 0)
         return INFINITY;
-    double least = bar_of(aim, &podium->by_margin[SP_ANY_FIT], cards);
-    if (margin_frac < job->constants.memory_error_frac)
-        return least;
-    const double best = bar_of(aim, &podium->by_margin[SP_NOT_TIGHT], cards);
-    least = sp_min(least, sp_max((1 - aim->tolerance_frac) * best,
-                                 bar_of(aim, &podium->by_mechanisms[n_mechanisms], cards)));
+    double bars[SP_N_MARGINS];
+    sp_podium_bars(podium, cards, n_mechanisms, bars);
     int widest = SP_N_MARGINS - 1;
-    while (margin_frac < margins_frac[widest])
+    while (margin_bytes < sp_asked_margin_bytes(job, widest))
         widest--;
-    return sp_min(least,
-                  sp_max((1 - aim->tolerance_frac) * best, bar_of(aim, &podium->by_margin[widest], cards)));
+    return bars[widest];
 }
 
 static int add_winner(const sp_entrant *entrant, const sp_entrant **winners, int count)

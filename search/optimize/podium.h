@@ -23,6 +23,11 @@ double sp_merit(const sp_aim *aim, const sp_job *job, const sp_frame *frame, dou
 
 /* What a team must get to work beyond plain sharding: one for each axis in use, and two for the host. */
 enum { SP_HOST_MECHANISMS = 2 };
+static inline int sp_load_mechanisms(const sp_option *option)
+{
+    return (option->recompute != SP_RECOMPUTE_NONE) +
+           SP_HOST_MECHANISMS * (option->swap_activation + (option->offload_modules != 0));
+}
 bool sp_is_mechanism(const sp_plan *plan, sp_dim dim);
 int sp_count_mechanisms(const sp_plan *plan);
 
@@ -57,8 +62,14 @@ bool sp_podium_offer(sp_podium *podium, const sp_entrant *entrant);
 
 void sp_podium_take(sp_podium *podium, const sp_podium *from);
 
-/* The least merit with which a plan can still be a winner, if it has so many mechanisms or more, and that
- * peak or more. Infinite if it cannot fit. */
+/* The margin that each of those asks for. */
+double sp_asked_margin_bytes(const sp_job *job, int at);
+
+/* The least merit with which a plan can still be a winner, if it has so many mechanisms or more, and no more
+ * than each of those margins. They never rise. */
+void sp_podium_bars(const sp_podium *podium, int cards, int n_mechanisms, double bars[SP_N_MARGINS]);
+
+/* The same for a plan with that peak or more. Infinite if it cannot fit. */
 double sp_podium_floor(const sp_podium *podium, const sp_job *job, int cards, int n_mechanisms,
                        double least_peak_bytes);
 

@@ -3,60 +3,72 @@
 #include "search/heap.h"
 #include "search/kernel/quick.h"
 
-/* A bound adds up in another order than the estimate. */
-static const double rounding_frac = 1e-9;
-
-static double merit_per_step(const sp_scout *scout, const sp_plan *plan, double n_micro_batches)
+double sp_most_merit(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s)
 {
     const sp_job *job = scout->quest->job;
     const double tokens = sp_tokens_per_step(job, &plan->frame, plan->option.micro_batch, n_micro_batches);
-    return sp_merit(&scout->podium.aim, job, &plan->frame, tokens) * (1 + rounding_frac);
+    return sp_merit(&scout->podium.aim, job, &plan->frame, tokens) / sp_at_least(least_step_s);
 }
 
-double sp_most_merit(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s)
+static bool is_of_peak(sp_column_id column)
 {
-    return merit_per_step(scout, plan, n_micro_batches) / least_step_s;
+    return column == SP_COL_PEAK_GIB || column == SP_COL_HBM_PCT || column == SP_COL_MARGIN_GIB ||
+           column == SP_COL_TIGHT;
 }
 
-static double floor_of(const sp_scout *scout, const sp_plan *plan, int n_mechanisms, double least_peak_bytes)
+/* Where the batch may vary, so does the step of a given speed. */
+static bool is_of_speed(const sp_job *job, sp_column_id column)
 {
-    return sp_podium_floor(&scout->podium, scout->quest->job, plan->frame.cards, n_mechanisms,
-                           least_peak_bytes * (1 - rounding_frac));
+    return column == SP_COL_TOKENS_PER_S || column == SP_COL_TOKENS_PER_S_PER_CARD || column == SP_COL_MFU_PCT ||
+           column == SP_COL_TRAIN_DAYS || column == SP_COL_CARD_HOURS || column == SP_COL_TRAIN_COST ||
+           (column == SP_COL_STEP_S && job->least_batch == job->most_batch);
 }
 
-/* Conditions on the speed and the peak. Where the batch may vary, so does the step of a given speed. */
-static bool fails_a_limit(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, sp_price least)
+/* A basis without a frame has only a peak. */
+static bool fails_a_limit(const sp_goal *goal, const sp_basis *basis, sp_price least)
 {
-    const sp_job *job = scout->quest->job;
-    const sp_goal *goal = scout->quest->goal;
     for (int i = 0; i < goal->n_limits; i++) {
         const sp_measure measure = goal->limits[i].measure;
-        const sp_basis basis = {.job = job,
-                                .frame = &plan->frame,
-                                .micro_batch = plan->option.micro_batch,
-                                .n_micro_batches = n_micro_batches,
-                                .tokens_per_step = sp_tokens_per_step(
-                                    job, &plan->frame, plan->option.micro_batch, n_micro_batches)};
-        const sp_column_id column = measure.column;
-        const bool is_bounded = column == SP_COL_PEAK_GIB || column == SP_COL_HBM_PCT ||
-                                column == SP_COL_MARGIN_GIB || column == SP_COL_TOKENS_PER_S ||
-                                column == SP_COL_TOKENS_PER_S_PER_CARD || column == SP_COL_MFU_PCT ||
-                                column == SP_COL_TRAIN_DAYS || column == SP_COL_CARD_HOURS ||
-                                (column == SP_COL_STEP_S && job->least_batch == job->most_batch);
-        if (is_bounded && sp_least_key(measure, &basis, least) > goal->limits[i].most)
+        if ((is_of_peak(measure.column) || (basis->frame && is_of_speed(basis->job, measure.column))) &&
+            sp_least_key(measure, basis, least) > goal->limits[i].most)
             return true;
     }
     return false;
 }
 
+void sp_set_margins(sp_quest *quest)
+{
+    enum { N_HALVINGS = 32 };
+    const sp_job *job = quest->job;
+    double allowed_bytes = 0, refused_bytes = sp_margin_bytes(job, 0);
+    for (int i = 0; i < N_HALVINGS; i++) {
+        const double peak_bytes = (allowed_bytes + refused_bytes) / 2;
+        const bool fails = fails_a_limit(quest->goal, &(sp_basis){.job = job}, (sp_price){.peak_bytes = peak_bytes});
+        *(fails ? &refused_bytes : &allowed_bytes) = peak_bytes;
+    }
+    for (int i = 0; i < SP_N_MARGINS; i++)
+        quest->margins_bytes[i] = sp_max(sp_asked_margin_bytes(job, i), sp_margin_bytes(job, refused_bytes));
+}
+
+bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s,
+                        double least_peak_bytes)
+{
+    const sp_quest *quest = scout->quest;
+    if (quest->goal->n_limits == 0)
+        return true;
+    const int micro_batch = plan->option.micro_batch;
+    const sp_basis basis = {quest->job, &plan->frame, micro_batch, n_micro_batches,
+                            sp_tokens_per_step(quest->job, &plan->frame, micro_batch, n_micro_batches)};
+    return !fails_a_limit(quest->goal, &basis, (sp_price){sp_at_least(least_step_s), sp_at_least(least_peak_bytes), 0});
+}
+
 bool sp_is_promising(const sp_scout *scout, const sp_plan *plan, int n_mechanisms, double n_micro_batches,
                      double least_step_s, double least_peak_bytes)
 {
-    const double merit = sp_most_merit(scout, plan, n_micro_batches, least_step_s);
-    const sp_price least = {.step_s = least_step_s * (1 - rounding_frac),
-                            .peak_bytes = least_peak_bytes * (1 - rounding_frac)};
-    return merit > scout->deferred_merit && merit >= floor_of(scout, plan, n_mechanisms, least_peak_bytes) &&
-           !fails_a_limit(scout, plan, n_micro_batches, least);
+    return sp_most_merit(scout, plan, n_micro_batches, least_step_s) >=
+               sp_podium_floor(&scout->podium, scout->quest->job, plan->frame.cards, n_mechanisms,
+                               sp_at_least(least_peak_bytes)) &&
+           sp_may_meet_limits(scout, plan, n_micro_batches, least_step_s, least_peak_bytes);
 }
 
 bool sp_goal_allows(const sp_goal *goal, sp_dim dim, int value)

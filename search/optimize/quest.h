@@ -3,7 +3,7 @@
 #ifndef SP_SEARCH_OPTIMIZE_QUEST_H
 #define SP_SEARCH_OPTIMIZE_QUEST_H
 
-#include "search/optimize/loads.h"
+#include "search/optimize/permits.h"
 #include "search/optimize/pipes.h"
 #include "search/optimize/podium.h"
 #include "search/space/frames.h"
@@ -21,13 +21,10 @@ typedef enum SP_SMALL {
 typedef struct sp_thrift sp_thrift;
 
 typedef struct {
-    const sp_thrift *thrift;    /* of its split, from SP_LEAD_PLACED on */
-    double merit;               /* no plan of it has more */
-    float unit_s[SP_MAX_UNITS]; /* the least that one micro-batch takes in each unit, rounded down */
-    float exposed_s[SP_MAX_KINDS], dispatch_s; /* of a layer's forward; and one dispatch of the main unit */
+    const sp_thrift *thrift; /* of its split, from SP_LEAD_PLACED on */
+    double merit;            /* no plan of it has more */
     sp_plan plan;
     sp_lead_step step;
-    uint8_t n_searches; /* of a node so far */
 } sp_lead;
 
 typedef struct {
@@ -45,6 +42,8 @@ typedef struct {
     bool takes_any; /* the search ends at the first plan that fits */
     sp_pipes pipes;
     sp_loads loads;
+    sp_permits permits;
+    double margins_bytes[SP_N_MARGINS]; /* the podium's, or what `require` asks if that is more */
     sp_stage whole; /* the model as one stage */
 } sp_quest;
 
@@ -52,7 +51,6 @@ typedef struct {
     const sp_quest *quest;
     sp_podium podium; /* as it stood before this lead, with what the lead has given */
     bool has_won;
-    double deferred_merit; /* plans up to this are left for later */
     sp_thrift *thrifts;
     sp_leads leads;            /* that it gave */
     uint64_t n_timed, n_steps; /* plans whose step was worked out; work of any kind */
@@ -67,14 +65,26 @@ bool sp_is_promising(const sp_scout *scout, const sp_plan *plan, int n_mechanism
 
 double sp_most_merit(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s);
 
-/* Rounds a bound for keeping. */
-static inline float sp_rounded_down(double value)
+/* A bound adds up in another order than the estimate, and partly in floats. */
+static inline double sp_at_least(double value)
 {
-    return (float)(value * (1 - 0x1p-22));
+    return value * (1 - 0x1p-18);
 }
+
+/* Whether a plan with that price or more can meet `require`. */
+bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s,
+                        double least_peak_bytes);
+
+/* Sets margins_bytes. */
+void sp_set_margins(sp_quest *quest);
 
 /* Whether `require` allows this value of an axis. */
 bool sp_goal_allows(const sp_goal *goal, sp_dim dim, int value);
+
+static inline bool sp_is_tried(const sp_quest *quest, sp_dim dim, int value)
+{
+    return sp_values_allow(&quest->space->dims[dim], value) && sp_goal_allows(quest->goal, dim, value);
+}
 
 /* Estimates a valid plan, and offers it to the podium. */
 void sp_enter_plan(sp_scout *scout, const sp_plan *plan, sp_workings *workings);

@@ -6,22 +6,35 @@
 #include "search/optimize/quest.h"
 #include "search/space/region.h"
 
-/* Bytes and seconds are those of the mean stage. */
+/* What each of a unit adds to a stage of a pipeline. */
+typedef struct {
+    double update_s;
+    double bytes;
+    double freed_bytes;      /* of those, by `reshard` where the stage has one chunk */
+    double whole_grad_bytes; /* of those, absent until its first backward */
+} sp_unit_share;
+
 typedef struct {
     int fsdp, efsdp;
     bool reshard, swap_optimizer;
     sp_traffic traffic;
-    double once_s, each_s; /* that traffic: in a step, and with each micro-batch */
+    sp_unit_share units[SP_MAX_UNITS];
+    /* What a stage adds to its units; without a pipeline, all. Bytes are of the peak. */
     double update_s;
+    double in_layer_bytes, at_loss_bytes;
+    double main_bytes; /* more, with a layer of the main kind */
     double buffer_bytes, least_peak_bytes;
-    double bytes_per_param[SP_N_SIDES], fixed_bytes; /* while a layer goes backward */
 } sp_sharding;
+
+typedef struct sp_side_cost sp_side_cost;
 
 /* Starts as all zeros. */
 typedef struct {
     sp_frame frame;
+    bool is_ideal;
     sp_sharding *items;
-    size_t count, capacity;
+    sp_side_cost *costs;
+    size_t count, capacity, cost_capacity;
     sp_divisors divisors;
     sp_region region;
 } sp_shardings;
@@ -29,22 +42,9 @@ typedef struct {
 /* Lists those that can fit. The frame has no pipe yet. Returns false when out of memory. */
 bool sp_list_shardings(const sp_quest *quest, const sp_frame *frame, sp_shardings *shardings);
 
-/* The shortest step, if the mean stage works for busy_s and the pipeline's span is span_s. */
-double sp_least_step_s(const sp_job *job, const sp_frame *frame, const sp_sharding *sharding,
-                       double n_micro_batches, double busy_s, double span_s);
-
-/* What follows any span. */
-double sp_least_rest_s(const sp_job *job, const sp_frame *frame, const sp_sharding *sharding);
-
-/* Whether the trainer takes a node under the pipe, with no load. Only an uneven layout can mend what the
- * first breaks. */
-bool sp_takes_pipe(const sp_quest *quest, const sp_pipe *pipe, const sp_plan *node);
-
-/* The most micro-batches that any pipe gives a step; 0 if the batch cannot be divided. */
-double sp_most_micro_batches(const sp_quest *quest, const sp_plan *plan);
-
-/* The times of the units over the whole model. */
-double sp_whole_work_s(const sp_quest *quest, const float unit_s[SP_MAX_UNITS]);
+/* The same for a pipeline or for ZeRO-1, with ones that bound those of its cards and of any fewer: every card shares, and
+ * nothing moves. */
+bool sp_list_ideal_shardings(const sp_quest *quest, const sp_frame *frame, sp_shardings *shardings);
 
 static inline int sp_sharding_mechanisms(const sp_sharding *sharding)
 {

@@ -1,41 +1,53 @@
-/* The cheapest ways in which a split's layers can keep less, whatever its pipe and its links. With them a
- * lead's bound knows what it costs to fit. */
+/* The cheapest ways in which layers can keep less. With them a bound knows what it costs to fit. */
 #ifndef SP_SEARCH_OPTIMIZE_THRIFT_H
 #define SP_SEARCH_OPTIMIZE_THRIFT_H
 
-#include "search/optimize/shardings.h"
+#include "search/optimize/quest.h"
+#include "search/optimize/tariff.h"
 
-enum { SP_MOST_SAVINGS = 24 };
-
-/* One micro-batch in a layer of each kind. */
+/* What a repeat adds to one micro-batch in a layer of each kind. */
 typedef struct {
-    float added_s[SP_MAX_KINDS], kept_bytes[SP_MAX_KINDS];
-    uint8_t n_dispatches; /* that the main unit repeats */
-} sp_saving;
+    float compute_s[SP_MAX_KINDS];
+    int n_dispatches;
+} sp_repeat_cost;
 
+/* All that is worked out once for a split. */
 struct sp_thrift {
     struct sp_thrift *next; /* of the scout that owns it */
-    float compute_s[SP_MAX_KINDS];
-    bool recomputes;
-    sp_saving recomputed; /* in full */
-    double input_bytes, working_bytes;
-    int n_savings;
-    sp_saving savings[]; /* no repeat is better than all of these */
+    sp_tariff tariff;
+    sp_repeat_cost costs[]; /* of the repeats that have no parts, in their order */
 };
 
-/* NULL means out of memory. The scout owns it. No option of the split computes less than `leanest`. */
-const sp_thrift *sp_thrift_of(sp_scout *scout, const sp_plan *split, const sp_plan *leanest);
+/* NULL means out of memory. The scout owns it. No option of the split repeats faster than `leanest`. */
+const sp_thrift *sp_thrift_of(sp_scout *scout, const sp_plan *leanest, const sp_tariff *tariff);
 
 void sp_free_thrifts(sp_scout *scout);
 
-/* The highest bound of the promising shardings, if it is above `merit`; else `merit`. The plan has the lead's
- * pipe. steps_s may be NULL, or takes a bound on the step of each sharding that is promising; the others' are
- * infinite. */
-double sp_layout_merit(const sp_scout *scout, const sp_shardings *shardings, const sp_lead *lead,
-                       const sp_plan *piped, const sp_pipe_layout *layout, double n_micro_batches,
-                       double merit, double *steps_s);
+/* A repeat, for one micro-batch in a layer of each kind. Bytes include the layer's input. */
+typedef struct {
+    float added_s[SP_MAX_KINDS];
+    float hidden_s[SP_MAX_KINDS]; /* of that, what a pair hides */
+    float kept_bytes[SP_MAX_KINDS];
+    float least_bytes[SP_MAX_KINDS]; /* with all that can go to the host gone */
+    bool can_count;                  /* some layers can be recomputed in full beside it */
+    bool can_swap;                   /* the inputs can go to the host */
+    bool can_pick;                   /* an offload can leave some layers out */
+} sp_saving;
 
-/* The same over every pipe and layout, from 0. */
-double sp_sharded_merit(const sp_scout *scout, const sp_shardings *shardings, const sp_lead *lead);
+enum { SP_MOST_SAVINGS = 32 };
+
+/* No permitted load is better than all of these. Starts as all zeros. */
+typedef struct {
+    const uint8_t *permits; /* that it is for; NULL until it is filled */
+    int count;
+    sp_saving savings[SP_MOST_SAVINGS];
+    sp_repeat_cost *costs; /* of every repeat */
+} sp_menu;
+
+/* Returns false when out of memory. */
+bool sp_menu_init(const sp_quest *quest, sp_menu *menu);
+
+void sp_fill_menu(const sp_quest *quest, const sp_thrift *thrift, const sp_tariff *tariff,
+                  const uint8_t *permits, sp_menu *menu);
 
 #endif
