@@ -83,7 +83,7 @@ sp_status sp_sensitivity_of(const sp_result *result, const sp_sweep_control *con
         {SP_SET_NODE_GIB_PER_S, tiers[SP_TIER_NODE]},
         {SP_SET_SUPERNODE_GIB_PER_S, has_supernodes ? tiers[SP_TIER_SUPERNODE] : 0},
         {SP_SET_INTER_GIB_PER_S, tiers[SP_TIER_INTER]},
-        {SP_SET_HOST_GIB_PER_S, cluster->host_bytes_per_s}};
+        {SP_SET_HOST_GIB_PER_S, sp_inputs_number(&result->inputs, SP_SET_HOST_GIB_PER_S) * SP_GIB}};
     const sp_plan *like = &result->recommended->plan;
     const int cards = like->frame.cards;
     *sensitivity = (sp_sensitivity){0};

@@ -126,6 +126,7 @@ static const struct {
     {"deepep_gain", "DeepEP gain", "DeepEP 速率增益"},
     {"exchange_efficiency", "Activation exchange efficiency", "激活通信效率"},
     {"step_overhead_ms", "Fixed cost of a step", "每步固定开销"},
+    {"host_efficiency", "Efficiency of the host link", "主机链路效率"},
     {"ring_stall_us", "Ring stall on the network", "跨网环形通信等待"},
     {"moe_time_error_pct", "Time error with experts", "MoE 时间模型误差"},
     {"allocator_slack", "Allocator slack", "分配器冗余"},

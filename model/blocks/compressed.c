@@ -51,6 +51,28 @@ static int project_out(sp_builder *b, int heads_output)
     return sp_row_product(b, narrow, sp_dimension(b, SP_SET_HIDDEN), false);
 }
 
+/* Marks the operators from `first` on. Returns what they save, with those of their outputs that attention reads.
+ */
+static double mark_compressing(sp_builder *b, int first, sp_tensor_list attended)
+{
+    sp_op *ops = b->pools->ops + b->unit->first_op;
+    bool is_saved[SP_MAX_UNIT_TENSORS + 1] = {false};
+    for (sp_op *op = ops + first; op < ops + b->unit->n_ops; op++) {
+        op->compresses = true;
+        for (int k = 0; k < op->n_reads; k++)
+            is_saved[sp_tensor_at(b, op->reads[k])->storage] |= op->saves >> k & 1;
+        for (int t = op->first_output; t < op->first_output + op->n_outputs; t++) {
+            is_saved[t] |= sp_tensor_at(b, t)->is_kept;
+            for (int k = 0; k < attended.count; k++)
+                is_saved[sp_tensor_at(b, t)->storage] |= attended.items[k] == t;
+        }
+    }
+    double bytes = 0;
+    for (int t = 0; t < b->unit->n_tensors; t++)
+        bytes += is_saved[t] ? sp_tensor_at(b, t)->bytes : 0;
+    return bytes;
+}
+
 /* A ratio of 0 leaves the window alone. */
 static int add_compressed(sp_builder *b, int input, int ratio, bool is_sparse)
 {
@@ -71,27 +93,35 @@ static int add_compressed(sp_builder *b, int input, int ratio, bool is_sparse)
     const int normed = sp_norm(b, sp_token_product(b, input, head_dim, false), head_dim);
     sp_tensor_list reads = SP_OF(queries, sp_on_every_rank(b, sp_rotate_ends(b, normed, 1)));
 
-    double keys = sp_windowed_keys(b), gathered_width = 0;
+    double keys = sp_windowed_keys(b), late_keys = 0, key_width = 0;
+    const int first_compressing = b->unit->n_ops;
+    const bool picks = is_sparse && sp_dimension(b, SP_SET_INDEX_HEADS) > 0;
     if (ratio > 0) {
         const double n_keys = (double)b->seq_len / ratio;
-        const bool picks = is_sparse && sp_dimension(b, SP_SET_INDEX_HEADS) > 0;
         reads.items[reads.count++] = compress(b, input, head_dim, ratio, is_sparse);
-        gathered_width = (double)head_dim / ratio;
+        key_width = head_dim;
         if (picks) {
             /* The attention's backward hands its scores to the loss. */
             reads = sp_add_indexer(b, (sp_indexed){input, latent, n_keys, 0, add_index_keys}, reads);
-            gathered_width += (double)sp_dimension(b, SP_SET_INDEX_HEAD_DIM) / ratio;
+            key_width += sp_dimension(b, SP_SET_INDEX_HEAD_DIM);
         }
         keys += picks ? sp_picked_keys(b, n_keys) : n_keys / 2;
+        late_keys = picks ? sp_late_picks(b, n_keys) : n_keys / 2;
     }
+    const double compressor_bytes = mark_compressing(b, first_compressing, reads);
     const int output = sp_attention(b, reads, width, heads, keys, 2 * 2 * width);
+    sp_add_late_keys(b, late_keys * 2 * 2 * width);
     sp_last_op(b)->is_unlisted = sp_builds_with(b, SP_REPEATS_SPARSE);
     sp_last_op(b)->vector_params = heads; /* sinks */
     sp_last_op(b)->splits_vectors = true;
     /* A cp rank takes the inputs that its first window and key reach back to from the rank before it. */
     const double reach_tokens = sp_max(sp_dimension(b, SP_SET_SLIDING_WINDOW), ratio);
     b->block->mixing = (sp_mixing){.sharing = SP_GATHERED_KEYS,
-                                   .key_bytes = gathered_width * SP_BF16_BYTES,
+                                   .key_bytes = ratio > 0 ? key_width / ratio * SP_BF16_BYTES : 0,
+                                   .window_bytes = head_dim * SP_BF16_BYTES,
+                                   .overlap_bytes = is_sparse ? 2 * 2 * key_width * SP_FP32_BYTES : 0,
+                                   .input_bytes = ratio > 0 ? (sp_width(b, input) + rank) * SP_BF16_BYTES : 0,
+                                   .compressor_bytes = compressor_bytes,
                                    .state_bytes = reach_tokens * sp_width(b, input) * SP_BF16_BYTES,
                                    .heads = {SP_SET_HEADS, heads},
                                    .key_heads = {SP_SET_O_GROUPS, groups},

@@ -12,6 +12,18 @@ double sp_picked_keys(sp_builder *b, double n_keys)
     return sp_causal_keys(n_keys, most_picks(b));
 }
 
+double sp_late_picks(sp_builder *b, double n_keys)
+{
+    return sp_min(n_keys, most_picks(b)) - sp_picked_keys(b, n_keys);
+}
+
+void sp_add_late_keys(sp_builder *b, double flops)
+{
+    sp_op *op = sp_last_op(b);
+    op->late_flops[0] = flops;
+    op->late_flops[1] = op->backward_ratio * flops;
+}
+
 void sp_borrow_picks(sp_builder *b)
 {
     b->unit->borrowed_bytes = (double)most_picks(b) * PICK_BYTES;
@@ -31,12 +43,14 @@ static int detach(sp_builder *b, int tensor)
  * loss is wholly in backward: for each picked key both scores again, and the gradients of the indexer's. */
 static void pick(sp_builder *b, const sp_indexed *block, double width)
 {
-    const double loss_flops = sp_picked_keys(b, block->n_keys) * (block->score_flops + 3 * 2 * width);
+    const double loss_flops = block->score_flops + 3 * 2 * width;
     b->modules = SP_MODULE_ATTENTION;
     b->extent = SP_WHOLE;
     sp_op *op = sp_begin_op(b, SP_OP_KERNEL, (sp_tensor_list){0}, SP_SAVES_NONE);
     op->flops = block->n_keys / 2 * 2 * width;
-    op->backward_ratio = loss_flops / op->flops;
+    op->backward_ratio = sp_picked_keys(b, block->n_keys) * loss_flops / op->flops;
+    op->late_flops[0] = op->flops;
+    op->late_flops[1] = sp_late_picks(b, block->n_keys) * loss_flops;
     op->is_unlisted = true;
     sp_keep_bytes(b, (double)most_picks(b) * PICK_BYTES);
     b->extent = SP_SPLIT;

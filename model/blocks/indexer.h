@@ -22,4 +22,10 @@ void sp_borrow_picks(sp_builder *b);
 /* Those that a query attends to, as a mean over a causal sequence of n_keys. */
 double sp_picked_keys(sp_builder *b, double n_keys);
 
+/* How many more the last query attends to. */
+double sp_late_picks(sp_builder *b, double n_keys);
+
+/* Gives the attention kernel that was added last what the last query's forward takes more than the mean's. */
+void sp_add_late_keys(sp_builder *b, double flops);
+
 #endif

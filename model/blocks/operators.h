@@ -69,12 +69,14 @@ typedef struct {
                             repeats */
     bool is_unsharded;   /* FSDP leaves its weights whole on every card */
     bool exchanges;      /* the block's exchange over cp happens here */
+    bool compresses;     /* it is part of a compressor, or of the indexer beside one */
     bool borrows_weight; /* from another operator */
     bool splits_vectors; /* tp divides vector_params */
     sp_matrix weight;
     double vector_params;    /* biases, norms' weights and the like */
     double flops;            /* of a kernel's forward */
     double call_flops;       /* what each call of it wastes */
+    double late_flops[2];    /* how many more a sequence's last token takes, forward and back */
     double backward_ratio;   /* backward's time over forward's */
     double moved_bytes;      /* to and from HBM in forward, beside a product's operands */
     double scratch_bytes;    /* held only while it runs, in either pass */
@@ -100,6 +102,9 @@ typedef struct {
     sp_sharing sharing;
     double query_bytes, key_bytes,
         output_bytes;   /* keys include values; gathered keys are whole on a tp rank */
+    /* Of compressed attention: the window's keys; what overlapping compressors weigh; what the compressors and
+     * the indexer read; and what they save. */
+    double window_bytes, overlap_bytes, input_bytes, compressor_bytes;
     double state_bytes; /* for one sequence */
     sp_head_count heads, key_heads;
     int piece_tokens; /* a rank's part of a sequence is a multiple of this; 0 for no such rule */

@@ -46,6 +46,7 @@ int sp_add_sparse(sp_builder *b, int input)
     const int output = sp_attention(b, reads, latent_width, made.heads, sp_picked_keys(b, b->seq_len),
                                     2 * (query_width + latent_width));
     sp_last_op(b)->is_unlisted = sp_builds_with(b, SP_REPEATS_SPARSE);
+    sp_add_late_keys(b, sp_late_picks(b, b->seq_len) * 2 * (query_width + latent_width));
     sp_add_sinks(b, made.heads);
     /* A query may pick any key, so ranks gather them all. */
     b->block->mixing = (sp_mixing){.sharing = SP_GATHERED_KEYS,

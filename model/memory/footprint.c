@@ -53,9 +53,10 @@ static exchange_bytes size_exchange(const sizing *s, const sp_mixing *mixing)
     if (meeting.ring_ranks > 1)
         sum.temporary_bytes += (2 + 2 * 2) * key_bytes + 2 * query_bytes;
     if (meeting.gather == SP_KEEPS_KEYS) { /* the other ranks' keys, and an fp32 gradient of them all */
-        const double own_bytes = s->tokens.count[SP_WHOLE] * mixing->key_bytes;
-        sum = (exchange_bytes){.saved_bytes = (frame->cp - 1) * own_bytes,
-                               .temporary_bytes = 2 * frame->cp * own_bytes};
+        const sp_kept_keys keys = sp_kept_keys_of(s->job, mixing);
+        const double own = s->tokens.count[SP_WHOLE];
+        sum = (exchange_bytes){.saved_bytes = (frame->cp - 1) * own * keys.saved_bytes,
+                               .temporary_bytes = 2 * frame->cp * own * keys.moved_bytes};
     }
     if (meeting.gather ==
         SP_REGATHERS_KEYS) /* all the keys, one call's gradient of them, and the sum of those */

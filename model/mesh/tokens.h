@@ -124,6 +124,23 @@ static inline sp_meeting sp_meeting_of(const sp_job *job, const sp_mixing *mixin
     return (sp_meeting){head_ranks, frame->cp / head_ranks, SP_NO_GATHER};
 }
 
+/* For each token of a sequence whose keys are narrow: what every cp rank gathers, and what it saves. */
+typedef struct {
+    double moved_bytes, saved_bytes;
+    bool sends_window; /* to the next rank */
+} sp_kept_keys;
+
+static inline sp_kept_keys sp_kept_keys_of(const sp_job *job, const sp_mixing *mixing)
+{
+    const double all_bytes = mixing->key_bytes + mixing->window_bytes;
+    if (mixing->window_bytes == 0 || job->framework->key_gathering == SP_GATHERS_COMPRESSED)
+        return (sp_kept_keys){mixing->key_bytes, mixing->key_bytes, true};
+    if (job->framework->key_gathering == SP_GATHERS_ALL_KEYS)
+        return (sp_kept_keys){all_bytes + mixing->overlap_bytes, all_bytes, false};
+    return (sp_kept_keys){mixing->window_bytes + mixing->input_bytes,
+                          mixing->window_bytes + mixing->compressor_bytes, false};
+}
+
 /* Every rank that takes heads gets at least one key head, so these may be repeated. */
 static inline double sp_key_copies(const sp_mixing *mixing, const sp_frame *frame, sp_meeting meeting)
 {

@@ -45,7 +45,7 @@ static sp_cluster read_cluster(const sp_inputs *in)
         .headroom_bytes = gib(in, SP_SET_HEADROOM_GIB),
         .hbm_bytes_per_s = gib(in, SP_SET_HBM_GIB_PER_S),
         .host_bytes = gib(in, SP_SET_HOST_GIB),
-        .host_bytes_per_s = gib(in, SP_SET_HOST_GIB_PER_S),
+        .host_bytes_per_s = gib(in, SP_SET_HOST_GIB_PER_S) * sp_inputs_number(in, SP_SET_HOST_EFFICIENCY),
         .host_update_bytes_per_s = gib(in, SP_SET_HOST_UPDATE_GIB_PER_S),
         .peak_flops_per_s = sp_inputs_number(in, SP_SET_PEAK_TFLOPS) * 1e12,
         .speedup = {1, sp_inputs_number(in, SP_SET_FP8_SPEEDUP), sp_inputs_number(in, SP_SET_MXFP8_SPEEDUP),

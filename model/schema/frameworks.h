@@ -82,6 +82,13 @@ typedef enum {
     SP_RULE_SPLITS_KEY_HEADS = 1 << 14,  /* tp may be a multiple of kv_heads too */
 } sp_mesh_rule;
 
+/* What cp ranks gather for compressed attention. */
+typedef enum {
+    SP_GATHERS_COMPRESSED, /* the compressed keys; a window's inputs come from the rank before */
+    SP_GATHERS_ALL_KEYS,   /* also the window's keys, and what overlapping compressors weigh */
+    SP_GATHERS_INPUTS      /* the window's keys and the block's inputs, which every rank then compresses */
+} sp_key_gathering;
+
 typedef struct {
     sp_setting_id id;
     const char *text;
@@ -97,6 +104,8 @@ typedef struct {
     unsigned selective; /* the sp_module bits that `recompute: selective` repeats; 0 for SP_BY_OPERATOR */
     /* The sets of modules that its options can name, up to the first 0. A plan takes a union of them. */
     uint16_t recomputable[SP_MAX_MODULE_SETS], offloadable[SP_MAX_MODULE_SETS];
+    sp_key_gathering key_gathering;
+    bool cuts_in_order; /* where keys are narrow and gathered, a cp rank has one stretch of the sequence */
     bool needs_ascend, needs_gpu;
     bool compiles_async_tp; /* async_tp turns compile on, unless that is given */
     sp_framework_default defaults[SP_MAX_FRAMEWORK_DEFAULTS]; /* up to the first without a text */

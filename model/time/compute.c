@@ -215,6 +215,23 @@ SP_INLINE void add_repeated(const pricing *p, const sp_op *op, double seconds, s
     sum->repeated_blocks |= (unsigned)op->exchanges << op->block;
 }
 
+/* What an operator takes longer on the slowest cp rank. The last of those that are cut in order sees more keys
+ * than the mean. Where inputs are gathered, each rank compresses and scores the whole sequence; the indexer's
+ * loss stays its own. */
+SP_INLINE void add_uneven(const pricing *p, const sp_op *op, double pass_s[SP_N_PASSES])
+{
+    const int cp = p->frame->cp;
+    const bool is_copied = op->compresses && p->job->framework->key_gathering == SP_GATHERS_INPUTS;
+    const bool is_in_order = p->job->framework->cuts_in_order && p->option->cp_style == SP_GATHERED_CP;
+    const double late_s = is_in_order * (1 - 1.0 / cp) * p->tokens.count[op->extent] * p->kernel_s_per_flop;
+    for (int pass = 0; pass < SP_N_PASSES; pass++) {
+        if (is_copied && (pass == SP_FORWARD || op->kind != SP_OP_KERNEL))
+            pass_s[pass] *= cp;
+        else
+            pass_s[pass] += late_s * op->late_flops[pass];
+    }
+}
+
 static sp_unit_compute unit_compute(const pricing *p, int index)
 {
     const sp_job *job = p->job;
@@ -228,10 +245,13 @@ static sp_unit_compute unit_compute(const pricing *p, int index)
     for (int i = 0; i < unit->n_ops; i++) {
         const sp_op *op = &ops[i];
         const double arithmetic_s = add_arithmetic(p, unit, op, &sum), moving_s = traffic_s(p, unit, op);
-        const double seconds = arithmetic_s + moving_s;
-        sum.forward_s += seconds;
         const double moving_ratio = op->weight.outputs > 0 ? SP_POINTWISE_BACKWARD_RATIO : op->backward_ratio;
-        sum.backward_s += op->backward_ratio * arithmetic_s + moving_ratio * moving_s;
+        double pass_s[] = {arithmetic_s + moving_s, op->backward_ratio * arithmetic_s + moving_ratio * moving_s};
+        if (p->frame->cp > 1)
+            add_uneven(p, op, pass_s);
+        const double seconds = pass_s[SP_FORWARD];
+        sum.forward_s += seconds;
+        sum.backward_s += pass_s[SP_BACKWARD];
         if (repeats[i])
             add_repeated(p, op, seconds, &sum);
         sum.shared_s += op->modules & SP_MODULE_SHARED ? seconds : 0;

@@ -191,8 +191,9 @@ static void add_block_pass(const context *c, const block_pass *pass)
     const sp_spread spread = spread_of(c, sp_frame_group(frame, SP_AXIS_CP));
     const sp_route gather = sp_gather_route(job, spread);
     if (meeting.gather == SP_KEEPS_KEYS) { /* a window reaches into the previous rank */
-        add_exposed(gather, 1, frame->cp * c->tokens.count[SP_WHOLE] * mixing->key_bytes, pass);
-        add_exposed(sp_send_route(job, spread), 1, state_bytes, pass);
+        const sp_kept_keys keys = sp_kept_keys_of(job, mixing);
+        add_exposed(gather, 1, frame->cp * c->tokens.count[SP_WHOLE] * keys.moved_bytes, pass);
+        add_exposed(sp_send_route(job, spread), 1, keys.sends_window * state_bytes, pass);
     } else if (meeting.gather == SP_REGATHERS_KEYS) /* backward also scatters their gradients */
         add_exposed(gather, 1 + pass->is_backward, frame->cp * tokens * mixing->key_bytes, pass);
     else /* each rank works out what its part does to a state, and all gather those */
