@@ -10,6 +10,7 @@ typedef struct {
      */
     bool (*progress)(void *context, double done_frac);
     void *context;
+    bool glances;        /* `search all` tries only the usual values of each open axis, with little work */
     bool lists_all_rows; /* even those that do not fit and lie past max_rows */
 } sp_sweep_control;
 

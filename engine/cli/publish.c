@@ -17,12 +17,23 @@ sp_status sp_explain_no_fit(sp_call *call, const sp_result *result, sp_no_fit *n
     return status;
 }
 
-static void write_report(sp_call *call, const sp_result *result, const sp_no_fit *no_fit)
+static sp_status glance_beyond(sp_call *call, const sp_result *result, sp_glance *glance, sp_error *err)
+{
+    sp_progress progress;
+    const sp_sweep_control control = sp_progress_begin(&progress, call, "Searching");
+    const sp_status status = sp_glance_beyond(result, &control, glance, err);
+    sp_progress_end(&progress);
+    return status;
+}
+
+static void write_report(sp_call *call, const sp_result *result, const sp_no_fit *no_fit,
+                         const sp_glance *glance)
 {
     const bool quiet = sp_call_switch(call, "quiet");
     const char *path = sp_call_value(call, "output");
     if (!quiet)
-        sp_view_summary(&call->log, &call->log_style, result, path && strcmp(path, "-") != 0 ? path : NULL);
+        sp_view_summary(&call->log, &call->log_style, result, glance,
+                        path && strcmp(path, "-") != 0 ? path : NULL);
     if (sp_result_has_no_fit(result)) {
         sp_write_text(&call->log, quiet ? "" : "\n");
         sp_view_no_fit(&call->log, &call->log_style, result, no_fit);
@@ -37,10 +48,13 @@ static void write_report(sp_call *call, const sp_result *result, const sp_no_fit
 sp_status sp_publish(sp_call *call, const sp_result *result, const sp_result_files *files, sp_error *err)
 {
     sp_no_fit no_fit = {0};
+    sp_glance glance = {0};
     if (sp_result_has_no_fit(result))
         SP_TRY(sp_explain_no_fit(call, result, &no_fit, err));
+    else if (!sp_call_switch(call, "quiet"))
+        SP_TRY(glance_beyond(call, result, &glance, err));
     SP_TRY(sp_result_write(result, files, err));
-    write_report(call, result, &no_fit);
+    write_report(call, result, &no_fit, &glance);
     return sp_call_commit(call, err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "engine/analyse/difference.h"
 #include "engine/analyse/distinct.h"
-#include "engine/result/closed_axes.h"
 #include "engine/view/front_plot.h"
 #include "engine/view/phrases.h"
 #include "engine/view/table.h"
@@ -315,7 +314,7 @@ static void baseline_facts(summary *s, const sp_estimate *best)
              value_of(s, &own, SP_COL_TOKENS_PER_S_PER_CARD).text);
 }
 
-static void closed_facts(summary *s)
+static void closed_facts(summary *s, const sp_glance *glance)
 {
     char names[SP_CELL_SIZE] = "";
     for (sp_dim dim = 0; dim < SP_N_DIMS; dim++)
@@ -326,9 +325,17 @@ static void closed_facts(summary *s)
         return;
     verbatim_fact(s, SP_STRONG, "Not searched", names);
     fact(s, SP_PLAIN, "", "the command shardplan optimize searches these too");
+    const double least_gain_pct = 1;
+    if (glance->gain_pct < least_gain_pct)
+        fact(s, SP_PLAIN, "", "a quick part of that search gains nothing on these cards and at this batch");
+    else
+        fact(s, SP_PLAIN, "",
+             "a quick part of that search gains %s%% on these cards and at this batch, with %s [%s]",
+             sp_grouped(glance->gain_pct, 0).text, sp_plan_phrase(&glance->plan).text, glance->trainer);
 }
 
-void sp_view_summary(sp_sink *sink, const sp_style *style, const sp_result *result, const char *path)
+void sp_view_summary(sp_sink *sink, const sp_style *style, const sp_result *result, const sp_glance *glance,
+                     const char *path)
 {
     summary s;
     begin_facts(&s, sink, style, result);
@@ -352,7 +359,7 @@ void sp_view_summary(sp_sink *sink, const sp_style *style, const sp_result *resu
     leanest_facts(&s, leanest);
     if (result->baseline.given)
         baseline_facts(&s, &best);
-    closed_facts(&s);
+    closed_facts(&s, glance);
     sp_table_end(&s.table);
 }
 

@@ -71,7 +71,7 @@ static sp_status conclude(sp_whatif *state, sp_lang lang, const sp_result *resul
     sp_fewest fewest;
     SP_TRY(sp_fewest_cards(&result->inputs, &result->job, control, &fewest, err));
     finding->fewest_cards = fewest.cards;
-    sp_format(finding->notice, sizeof finding->notice, "%s\n%s: %s", sp_label(lang, SP_LABEL_FOUND_CLOSEST),
+    sp_format(finding->notice, sizeof finding->notice, "%s\n%s: %s", sp_label(lang, SP_LABEL_FOUND_NONE),
               sp_label(lang, SP_LABEL_FEWEST_CARDS),
               fewest.cards > 0 ? sp_cards_phrase(lang, &result->job.cluster, fewest.cards).text
                                : sp_label(lang, SP_LABEL_NO_COUNT));

@@ -51,7 +51,8 @@ static int project_out(sp_builder *b, int heads_output)
     return sp_row_product(b, narrow, sp_dimension(b, SP_SET_HIDDEN), false);
 }
 
-/* Marks the operators from `first` on. Returns what they save, with those of their outputs that attention reads.
+/* Marks the operators from `first` on. Returns what they save, with those of their outputs that attention
+ * reads.
  */
 static double mark_compressing(sp_builder *b, int first, sp_tensor_list attended)
 {

@@ -101,9 +101,9 @@ typedef struct {
 typedef struct {
     sp_sharing sharing;
     double query_bytes, key_bytes,
-        output_bytes;   /* keys include values; gathered keys are whole on a tp rank */
-    /* Of compressed attention: the window's keys; what overlapping compressors weigh; what the compressors and
-     * the indexer read; and what they save. */
+        output_bytes; /* keys include values; gathered keys are whole on a tp rank */
+    /* Of compressed attention: the window's keys; what overlapping compressors weigh; what the compressors
+     * and the indexer read; and what they save. */
     double window_bytes, overlap_bytes, input_bytes, compressor_bytes;
     double state_bytes; /* for one sequence */
     sp_head_count heads, key_heads;

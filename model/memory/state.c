@@ -102,7 +102,8 @@ static double update_temporary_bytes(const sp_shard *shard, double n_sharers)
 
 static double optimizer_bytes(const sp_shard *shard, double n_sharers)
 {
-    return (sp_optimizer_state_bytes(shard->job, shard->stage_params, layers_params(shard)) - reused_bytes(shard)) /
+    return (sp_optimizer_state_bytes(shard->job, shard->stage_params, layers_params(shard)) -
+            reused_bytes(shard)) /
            n_sharers;
 }
 
@@ -130,8 +131,8 @@ static double fp8_copies_bytes(const sp_shard *shard)
     return sp_is_narrow(shard->job) ? 2 * sp_value_bytes(shard->job->impl.precision) * params : 0;
 }
 
-/* Transformer Engine gives autograd a placeholder for each gradient that it adds in place, and keeps one of each
- * shape. */
+/* Transformer Engine gives autograd a placeholder for each gradient that it adds in place, and keeps one of
+ * each shape. */
 static double placeholder_bytes(const sp_shard *shard)
 {
     const double local_experts = sp_max((double)shard->job->stack.experts / shard->frame->ep, 1);
@@ -198,7 +199,8 @@ sp_unit_state sp_least_unit_state(const sp_job *job, const sp_frame *frame, sp_s
 {
     sp_shard shard = {.job = job, .frame = frame, .side = side, .degree = degree};
     const double params = shard.stage_params = shard.params[unit] =
-        sp_local_params(job, frame, side, unit) - (side == SP_DENSE_SIDE ? job->stack.units[unit].unsharded_params : 0);
+        sp_local_params(job, frame, side, unit) -
+        (side == SP_DENSE_SIDE ? job->stack.units[unit].unsharded_params : 0);
     shard.largest_layer_params = layers_params(&shard);
     const double state_bytes = optimizer_bytes(&shard, sp_state_sharers(job, frame, side, degree));
     sp_unit_state state = {.bytes = working_weights_bytes(&shard) + params / degree * job->impl.grad_bytes +

@@ -44,7 +44,8 @@ int sp_stage_layers(const sp_job *job, const sp_frame *frame, const sp_slots *sl
     return layers;
 }
 
-double sp_partnered_frac(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage, int chunk)
+double sp_partnered_frac(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage,
+                         int chunk)
 {
     const sp_pipeline pipeline = sp_frame_pipeline(frame);
     const int n_own = sp_all_slot_layers(job, slots, sp_chunk_slot(&pipeline, stage, chunk));

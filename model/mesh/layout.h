@@ -62,9 +62,10 @@ static inline int sp_all_slot_layers(const sp_job *job, const sp_slots *slots, i
 
 int sp_stage_layers(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage);
 
-/* The share of a chunk's layers that have one beside them in a pair. A pair goes layer beside layer. In a V its
- * partner is the stage's other chunk, and otherwise each of them in turn. */
-double sp_partnered_frac(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage, int chunk);
+/* The share of a chunk's layers that have one beside them in a pair. A pair goes layer beside layer. In a V
+ * its partner is the stage's other chunk, and otherwise each of them in turn. */
+double sp_partnered_frac(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage,
+                         int chunk);
 
 /* On any one stage: of these slots, and of sp_lay_out()'s. */
 int sp_most_layers_of(const sp_job *job, const sp_frame *frame, const sp_slots *slots);

@@ -98,7 +98,8 @@ static double kernel_s(const pricing *p, const sp_op *op, const sp_mixing *mixin
             (merge_bytes + order_bytes) * p->s_per_byte);
 }
 
-/* Under a full graph, Transformer Engine's block-scaled kernels do the activation inside the first product. */
+/* Under a full graph, Transformer Engine's block-scaled kernels do the activation inside the first product.
+ */
 static bool fuses_experts(const pricing *p)
 {
     const sp_precision precision = p->job->impl.precision;
@@ -215,9 +216,9 @@ SP_INLINE void add_repeated(const pricing *p, const sp_op *op, double seconds, s
     sum->repeated_blocks |= (unsigned)op->exchanges << op->block;
 }
 
-/* What an operator takes longer on the slowest cp rank. The last of those that are cut in order sees more keys
- * than the mean. Where inputs are gathered, each rank compresses and scores the whole sequence; the indexer's
- * loss stays its own. */
+/* What an operator takes longer on the slowest cp rank. The last of those that are cut in order sees more
+ * keys than the mean. Where inputs are gathered, each rank compresses and scores the whole sequence; the
+ * indexer's loss stays its own. */
 SP_INLINE void add_uneven(const pricing *p, const sp_op *op, double pass_s[SP_N_PASSES])
 {
     const int cp = p->frame->cp;
@@ -246,7 +247,8 @@ static sp_unit_compute unit_compute(const pricing *p, int index)
         const sp_op *op = &ops[i];
         const double arithmetic_s = add_arithmetic(p, unit, op, &sum), moving_s = traffic_s(p, unit, op);
         const double moving_ratio = op->weight.outputs > 0 ? SP_POINTWISE_BACKWARD_RATIO : op->backward_ratio;
-        double pass_s[] = {arithmetic_s + moving_s, op->backward_ratio * arithmetic_s + moving_ratio * moving_s};
+        double pass_s[] = {arithmetic_s + moving_s,
+                           op->backward_ratio * arithmetic_s + moving_ratio * moving_s};
         if (p->frame->cp > 1)
             add_uneven(p, op, pass_s);
         const double seconds = pass_s[SP_FORWARD];

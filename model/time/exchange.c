@@ -134,8 +134,7 @@ static void add_tensor(const context *c, int index, const sp_unit_compute *compu
         sp_has_trait(job, SP_SEQUENCE_FIRST) || !splits_tokens ? 0 : sp_memory_s(job, 2 * bytes * copy_ratio);
     for (int pass = 0; pass < SP_N_PASSES; pass++) {
         add_transfers(&passes[pass], SP_EXCHANGE_TP,
-                      (transfers){&c->tp, collectives->count, bytes,
-                                  compute->projection_s, overlap_frac});
+                      (transfers){&c->tp, collectives->count, bytes, compute->projection_s, overlap_frac});
         passes[pass].exposed_s[SP_EXCHANGE_TP] += collectives->count * copy_s * (1 - overlap_frac);
     }
     if (compute->n_repeated_gathers > 0)
@@ -207,7 +206,8 @@ static void add_context(const context *c, const sp_unit *unit, const sp_unit_com
         const sp_mixing *mixing = &sp_unit_blocks(&c->job->stack, unit)[block].mixing;
         const int n_passes = layer->repeated_blocks >> block & 1 ? SP_N_EXCHANGE_PASSES : SP_N_PASSES;
         for (int pass = 0; pass < n_passes && mixing->sharing != SP_LOCAL; pass++)
-            add_block_pass(c, &(block_pass){mixing, pass == SP_BACKWARD, layer->exchanging_s[block], &passes[pass]});
+            add_block_pass(
+                c, &(block_pass){mixing, pass == SP_BACKWARD, layer->exchanging_s[block], &passes[pass]});
     }
 }
 

@@ -38,8 +38,8 @@ static pass_times unit_times(const sp_timing *timing, int unit, sp_treatment tre
                                           : 0;
     return (pass_times){
         .forward_s = forward_s,
-        .input_s =
-            one->backward_s - one->weight_s + sp_pass_exposed_s(&passes[SP_BACKWARD]) + one->repeated_s + again_s,
+        .input_s = one->backward_s - one->weight_s + sp_pass_exposed_s(&passes[SP_BACKWARD]) +
+                   one->repeated_s + again_s,
         .weight_s = one->weight_s,
         .split_s = one->n_weight_repeats * again_s,
         .forward_gain_s = passes[SP_FORWARD].paired_s,

@@ -67,7 +67,8 @@ typedef struct {
 
 SP_INLINE double sp_pass_exposed_s(const sp_pass_exchange *pass)
 {
-    return pass->exposed_s[SP_EXCHANGE_EP] + pass->exposed_s[SP_EXCHANGE_TP] + pass->exposed_s[SP_EXCHANGE_CP];
+    return pass->exposed_s[SP_EXCHANGE_EP] + pass->exposed_s[SP_EXCHANGE_TP] +
+           pass->exposed_s[SP_EXCHANGE_CP];
 }
 
 typedef struct {

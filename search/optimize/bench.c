@@ -27,8 +27,8 @@ static sp_crest crest_of(const sp_quest *quest, const sp_pipe *pipe, const sp_be
     const sp_pipeline pipeline = sp_frame_pipeline(&bench->plan.frame);
     sp_crest crest = {.least_bytes = INFINITY};
     for (int chunk = 0; chunk < stage->n_chunks; chunk++) {
-        const double depth =
-            sp_min(flights[chunk].n_flying, sp_chunk_micro_batches(&bench->plan.frame, bench->n_micro_batches));
+        const double depth = sp_min(flights[chunk].n_flying,
+                                    sp_chunk_micro_batches(&bench->plan.frame, bench->n_micro_batches));
         for (int position = stage->chunk_starts[chunk]; position < stage->chunk_starts[chunk + 1]; position++)
             crest.n_layers[stage->order[position]] += depth;
         crest.depth = sp_max(crest.depth, depth);
@@ -163,7 +163,8 @@ static void add_seat(sp_seat seat, sp_bench *bench)
         bench->crests[i].least_bytes = sp_min(bench->crests[i].least_bytes, crests[i]);
 }
 
-void sp_set_bench(const sp_bounder *bounder, const sp_pipe *pipe, const sp_footprint *footprint, sp_bench *bench)
+void sp_set_bench(const sp_bounder *bounder, const sp_pipe *pipe, const sp_footprint *footprint,
+                  sp_bench *bench)
 {
     sp_scout *scout = bounder->scout;
     const sp_job *job = scout->quest->job;

@@ -42,7 +42,8 @@ typedef struct {
 } sp_bench;
 
 /* Sets up for the bounder's plan, with those of its shardings that may win. The footprint is of no load. */
-void sp_set_bench(const sp_bounder *bounder, const sp_pipe *pipe, const sp_footprint *footprint, sp_bench *bench);
+void sp_set_bench(const sp_bounder *bounder, const sp_pipe *pipe, const sp_footprint *footprint,
+                  sp_bench *bench);
 
 /* Bounds on one load. */
 typedef struct {

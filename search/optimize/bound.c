@@ -109,7 +109,8 @@ static void set_squeeze(sp_bounder *b, const sp_sketch *sketch, sp_squeeze *sque
         sp_fill_menu(quest, b->thrift, &b->tariff, permits, &b->menu);
         b->scout->n_steps += quest->loads.n_offloads / 16;
     }
-    sp_set_squeeze(quest, &b->pace, &b->menu, sketch, b->most_micro_batches > 0 ? b->fewest_micro_batches : b->n_micro_batches, squeeze);
+    sp_set_squeeze(quest, &b->pace, &b->menu, sketch,
+                   b->most_micro_batches > 0 ? b->fewest_micro_batches : b->n_micro_batches, squeeze);
     b->scout->n_steps++;
 }
 
@@ -119,8 +120,8 @@ static bool may_meet_limits(const sp_bounder *b, const sp_sharding *sharding, do
            sp_may_meet_limits(b->scout, &b->plan, b->n_micro_batches, step_s, sharding->least_peak_bytes);
 }
 
-/* Returns the best merit of the shardings that known_s leaves open, or 0 if none reaches least_merit. Otherwise
- * steps_s, if it is given, takes the bound of each. */
+/* Returns the best merit of the shardings that known_s leaves open, or 0 if none reaches least_merit.
+ * Otherwise steps_s, if it is given, takes the bound of each. */
 static double bound_sketch(sp_bounder *b, const sp_sketch *sketch, const double *known_s, double least_merit,
                            double *steps_s)
 {
@@ -150,8 +151,9 @@ static double bound_sketch(sp_bounder *b, const sp_sketch *sketch, const double 
             continue;
         if (!squeeze.pace)
             set_squeeze(b, sketch, &squeeze);
-        const double step_s =
-            sp_max(winning_step_s(quest, &squeeze, sharding, steps, &by_swap[sharding->swap_optimizer], most_s), known_s[i]);
+        const double step_s = sp_max(
+            winning_step_s(quest, &squeeze, sharding, steps, &by_swap[sharding->swap_optimizer], most_s),
+            known_s[i]);
         if (step_s == INFINITY || !may_meet_limits(b, sharding, step_s))
             continue;
         least_s = sp_min(least_s, step_s);
@@ -163,8 +165,8 @@ static double bound_sketch(sp_bounder *b, const sp_sketch *sketch, const double 
     return unit_merit / least_s;
 }
 
-/* Whether the trainer takes a node under the pipe, with no load. Only an uneven layout can mend what the first
- * breaks. */
+/* Whether the trainer takes a node under the pipe, with no load. Only an uneven layout can mend what the
+ * first breaks. */
 static bool takes_pipe(const sp_quest *quest, const sp_pipe *pipe, sp_plan plan)
 {
     plan.option.reshard = !sp_splits_backward(&plan.frame);

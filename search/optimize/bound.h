@@ -42,8 +42,9 @@ bool sp_bounder_init(sp_scout *scout, sp_bounder *bounder);
 /* Takes the lead in hand as a placed one. */
 bool sp_take_placed(sp_bounder *bounder, const sp_lead *lead);
 
-/* Bounds a placed lead with a pipeline or ZeRO-1 on every count of cards from `fewest` up to its own. Gives the least that a
- * step takes for each micro-batch, or infinity if no count can win. Returns false when out of memory. */
+/* Bounds a placed lead with a pipeline or ZeRO-1 on every count of cards from `fewest` up to its own. Gives
+ * the least that a step takes for each micro-batch, or infinity if no count can win. Returns false when out
+ * of memory. */
 bool sp_bound_counts(sp_bounder *bounder, const sp_lead *lead, int fewest, double *each_s);
 
 /* Takes one of the placed lead's nodes in hand. */

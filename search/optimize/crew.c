@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 /* In steps of about a microsecond. A wave's leads are weighed by how long each kind takes. */
-static const uint64_t most_steps = 30000000;
+static const uint64_t most_steps = 30000000, most_glancing_steps = 100000;
 enum { WAVE_WEIGHT = 512, WAVE_LEADS = WAVE_WEIGHT };
 static const int lead_weights[] = {[SP_LEAD_SPLIT] = 1,  [SP_LEAD_COMPUTED] = 2, [SP_LEAD_LINKED] = 2,
                                    [SP_LEAD_PLACED] = 1, [SP_LEAD_SHARDED] = 8,  [SP_LEAD_NODE] = 16};
@@ -117,7 +117,8 @@ static sp_status gather(crew *all, sp_error *err)
     for (int i = 0; i < all->n_workers; i++) {
         sp_scout *scout = &all->workers[i]->scout;
         for (size_t k = 0; k < scout->leads.count; k++)
-            scout->out_of_memory |= !push(&all->heaps[scout->leads.items[k].step == SP_LEAD_NODE], &scout->leads.items[k]);
+            scout->out_of_memory |=
+                !push(&all->heaps[scout->leads.items[k].step == SP_LEAD_NODE], &scout->leads.items[k]);
         if (scout->out_of_memory)
             return SP_OUT_OF_MEMORY(err);
         sp_podium_take(&all->result->podium, &all->workers[i]->found);
@@ -174,7 +175,7 @@ static sp_status search_counts(crew *all, const int *cards, int n_cards, sp_erro
     sp_list_splits(&all->workers[0]->scout);
     SP_TRY(gather(all, err));
     for (fill_wave(all); all->n_wave > 0; fill_wave(all)) {
-        if (all->n_steps > most_steps) {
+        if (all->n_steps > (control->glances ? most_glancing_steps : most_steps)) {
             all->result->is_unproven = true;
             all->heaps[0].count = all->heaps[1].count = 0;
             break;
@@ -204,9 +205,8 @@ static sp_status search(crew *all, sp_error *err)
     const sp_values *cards = &all->quest->space->cards;
     const sp_podium *podium = &all->result->podium;
     if (podium->aim.wants_fewest_cards) {
-        for (int i = 0; i < cards->count && podium->by_margin[SP_NOT_TIGHT].merit == 0 &&
-                        !all->result->is_unproven;
-             i++)
+        for (int i = 0;
+             i < cards->count && podium->by_margin[SP_NOT_TIGHT].merit == 0 && !all->result->is_unproven; i++)
             SP_TRY(search_counts(all, &cards->items[i], 1, err));
         return SP_OK;
     }
@@ -227,7 +227,8 @@ static bool hire(crew *all)
         self->crew = all;
         self->scout.quest = all->quest;
         self->scout.podium = self->found = all->result->podium;
-        if (!sp_bounder_init(&self->scout, &self->bounder) || !sp_node_solver_init(&self->bounder, &self->solver))
+        if (!sp_bounder_init(&self->scout, &self->bounder) ||
+            !sp_node_solver_init(&self->bounder, &self->solver))
             return false;
     }
     return all->workers != NULL;

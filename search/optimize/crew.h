@@ -8,7 +8,7 @@
 typedef struct {
     sp_podium podium; /* starts with its aim */
     uint64_t n_timed;
-    double n_covered;      /* combinations of the axes, before the rules that join them */
+    double n_covered; /* combinations of the axes, before the rules that join them */
     bool is_unproven; /* the work ran out */
 } sp_quest_result;
 

@@ -52,8 +52,8 @@ static void join_tariff(node_walk *walk, const sp_plan *node)
     sp_join_tariff(walk->scout->quest->job, &tariff, walk->n_visited++ == 0, walk->context);
 }
 
-/* Groups straddle least on the fewest cards, and a whole loss is the fastest. Returns false if the split has no
- * option. */
+/* Groups straddle least on the fewest cards, and a whole loss is the fastest. Returns false if the split has
+ * no option. */
 static bool time_split(sp_scout *scout, sp_plan plan, sp_tariff *tariff)
 {
     plan.frame.cards = sp_find_cards(scout->quest, &plan.frame, false);
@@ -90,7 +90,8 @@ static double least_arithmetic_s(const sp_quest *quest, const sp_plan *split)
         sp_compute_of(quest->job, &plan.frame, &plan.option, &compute);
         double work_s = 0;
         for (int unit = 0; unit < quest->job->stack.n_units; unit++)
-            work_s += quest->whole.count[unit] * (compute.units[unit].forward_s + compute.units[unit].backward_s);
+            work_s +=
+                quest->whole.count[unit] * (compute.units[unit].forward_s + compute.units[unit].backward_s);
         least_s = sp_min(least_s, work_s);
     }
     return least_s;
@@ -107,7 +108,8 @@ static void tighten_split(sp_scout *scout, sp_lead lead)
     sp_plan all_in_use = lead.plan;
     all_in_use.frame.supernode_use = SP_ALL;
     lead.merit = sp_most_merit(scout, &all_in_use, 1,
-                               is_first ? least_arithmetic_s(scout->quest, &lead.plan) : least_work_s(scout->quest, &tariff));
+                               is_first ? least_arithmetic_s(scout->quest, &lead.plan)
+                                        : least_work_s(scout->quest, &tariff));
     sp_add_lead(scout, &lead);
 }
 
@@ -122,7 +124,8 @@ static void place(sp_bounder *bounder, sp_lead lead)
     sp_size_split_tariff(scout->quest->job, &lead.plan, &tariff);
     lead.thrift = sp_thrift_of(scout, &lean, &tariff);
     scout->n_steps += 64;
-    scout->out_of_memory |= !lead.thrift || !sp_place_split(bounder, &lead, least_work_s(scout->quest, &tariff));
+    scout->out_of_memory |=
+        !lead.thrift || !sp_place_split(bounder, &lead, least_work_s(scout->quest, &tariff));
 }
 
 /* Adds what the bounder has in hand, if it may win. */

@@ -120,14 +120,16 @@ void sp_size_offloads(const sp_quest *quest, const sp_repeat *repeat, sp_folds *
     fold->has_offloads = true;
     const sp_option *option = &fold->plan.option;
     const sp_tokens tokens = sp_held_tokens_of(quest->job, &fold->plan.frame, option);
-    const double fixed_bytes = option->graphs == SP_PARTIAL_GRAPHS ? folds->items[0].footprint.input_bytes : 0;
+    const double fixed_bytes =
+        option->graphs == SP_PARTIAL_GRAPHS ? folds->items[0].footprint.input_bytes : 0;
     for (size_t at = repeat->first_offload; at < repeat->end_offload; at++) {
         const sp_tensor_sum *sums = &loads->offloaded[at * (size_t)loads->n_kinds];
         for (int kind = 0; kind < loads->n_kinds; kind++) {
             const double most_bytes = fold->prices.kept_bytes[SP_FIRST_KIND + kind] - fixed_bytes;
             folds->sent_bytes[at][SP_FIRST_KIND + kind] =
-                loads->offloads[at] == SP_ALL_MODULES ? most_bytes
-                                                      : sp_min(sp_sum_bytes(&tokens, &sums[kind]), most_bytes);
+                loads->offloads[at] == SP_ALL_MODULES
+                    ? most_bytes
+                    : sp_min(sp_sum_bytes(&tokens, &sums[kind]), most_bytes);
         }
     }
 }

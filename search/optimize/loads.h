@@ -19,7 +19,7 @@ typedef struct {
 
 /* Starts as all zeros. The first repeat is of nothing, and each comes after its subsets. */
 typedef struct {
-    int n_kinds; /* of layers */
+    int n_kinds;          /* of layers */
     bool recomputes;      /* whether full recompute of every layer is tried */
     bool offloads_enable; /* the trainer takes some repeat only with an offload */
     sp_repeat *repeats;

@@ -59,7 +59,8 @@ static double host_wait_s(const fitting *f, const load *l)
         const double link_s = (input_bytes + l->sent_bytes[unit]) / job->cluster.host_bytes_per_s;
         double wait_s = 0;
         for (int pass = 0; pass < SP_N_PASSES; pass++)
-            wait_s += sp_exposed_s(link_s, hidden_frac * prices_beside(f, l)->pass_s[unit][pass], 1 - hidden_frac);
+            wait_s +=
+                sp_exposed_s(link_s, hidden_frac * prices_beside(f, l)->pass_s[unit][pass], 1 - hidden_frac);
         all_s += stage->own[unit] * wait_s;
         least_s = stage->own[unit] > 0 ? sp_min(least_s, wait_s) : least_s;
         most_s = sp_max(most_s, link_s);
@@ -108,7 +109,8 @@ static sp_delay delay_of(const fitting *f, const sp_unit_prices *prices)
     sp_delay delay = {0};
     for (int unit = SP_FIRST_KIND; unit < f->job->stack.n_units; unit++) {
         const double added_s = alone_s(prices, unit) - alone_s(plain, unit);
-        sp_add_delay(f->pace, unit, added_s, added_s - (prices->paired_s[unit] - plain->paired_s[unit]), &delay);
+        sp_add_delay(f->pace, unit, added_s, added_s - (prices->paired_s[unit] - plain->paired_s[unit]),
+                     &delay);
     }
     return delay;
 }
@@ -138,8 +140,9 @@ static double weigh(fitting *f, const load *l, int n_offloaded)
     }
     for (int i = 0; i < f->bench->n_crests; i++) {
         const sp_crest *crest = &f->bench->crests[i];
-        double n_layers = -crest->n_inputs_lent, bytes = -(crest->depth * n_recomputed + crest->n_running) * most_kept_bytes -
-                                     crest->depth * n_offloaded * most_sent_bytes;
+        double n_layers = -crest->n_inputs_lent,
+               bytes = -(crest->depth * n_recomputed + crest->n_running) * most_kept_bytes -
+                       crest->depth * n_offloaded * most_sent_bytes;
         for (int unit = SP_FIRST_KIND; unit < job->stack.n_units; unit++) {
             n_layers += crest->n_layers[unit];
             bytes += crest->n_layers[unit] * kept_bytes[unit];
@@ -205,7 +208,8 @@ static void try_offloads(fitting *f, load *l)
     if (at == l->repeat->end_offload)
         return;
     l->option.offload_modules = offloads[at];
-    if (!may_win(f, &l->option, sp_delayed(l->delay, excess_bytes > 0 ? least_wait_s(f, l, crest, excess_bytes) : 0), 0))
+    if (!may_win(f, &l->option,
+                 sp_delayed(l->delay, excess_bytes > 0 ? least_wait_s(f, l, crest, excess_bytes) : 0), 0))
         return;
     f->scout->n_steps++;
     sp_size_offloads(quest, l->repeat, f->folds);
@@ -303,7 +307,8 @@ void sp_solve_node(sp_node_solver *solver, const sp_plan *node)
     sp_bounder *bounder = solver->bounder;
     sp_scout *scout = bounder->scout;
     const sp_fold *plain = sp_start_folds(scout, node, &solver->folds);
-    const sp_tariff tariff = sp_tariff_of(scout->quest->job, node, &plain->compute, &plain->exchange, &plain->footprint);
+    const sp_tariff tariff =
+        sp_tariff_of(scout->quest->job, node, &plain->compute, &plain->exchange, &plain->footprint);
     sp_take_node(bounder, node, &tariff);
     sp_list_prospects(bounder);
     for (const sp_prospect *at = bounder->prospects; at < bounder->prospects + bounder->n_prospects; at++) {

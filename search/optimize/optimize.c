@@ -67,6 +67,8 @@ static sp_status search_job(const sp_inputs *in, const sp_sweep_control *control
 {
     sp_space space;
     sp_status status = sp_space_build(in, s->quest.job, &space, err);
+    if (status == SP_OK && control->glances && !sp_space_narrow(&space))
+        status = SP_OUT_OF_MEMORY(err);
     if (status == SP_OK) {
         s->quest.space = &space;
         s->quest.shard =
@@ -90,8 +92,10 @@ static sp_status search_field(const sp_inputs *in, const sp_job *job, const sp_g
 {
     const sp_field field = sp_field_of(in, job);
     part_progress part = {.control = control, .count = field.count};
-    const sp_sweep_control parted = {
-        .n_threads = control->n_threads, .progress = report_part, .context = &part};
+    const sp_sweep_control parted = {.n_threads = control->n_threads,
+                                     .glances = control->glances,
+                                     .progress = report_part,
+                                     .context = &part};
     for (s->n_winners = 0; part.at < field.count && !(takes_any && s->n_winners > 0); part.at++) {
         s->quest = (sp_quest){.job = field.jobs[part.at], .goal = goal, .takes_any = takes_any};
         SP_TRY(search_job(in, &parted, s, sweep, err));
@@ -106,7 +110,7 @@ static sp_status optimize(const sp_inputs *in, const sp_job *job, const sp_goal 
     SP_TRY(search_field(in, job, goal, false, control, s, sweep, err));
     sweep->counts.fitting = (uint64_t)s->n_winners;
     SP_TRY(sp_rank_plans(goal, job, s->winners, (size_t)s->n_winners, sweep, err));
-    if (s->n_winners > 0 || goal->n_limits == 0)
+    if (s->n_winners > 0 || goal->n_limits == 0 || control->glances)
         return SP_OK;
     /* Are the conditions to blame? */
     sp_goal unbound = *goal;

@@ -53,7 +53,8 @@ void sp_set_pace(const sp_quest *quest, const sp_plan *plan, const sp_tariff *ta
         pace->unloaded.busy_s += n_passes * stage->own[unit] * own->paired_s;
         pace->n_paired[unit] = paired_passes(stage, unit, n_passes);
         pace->n_repeats[unit] =
-            n_passes * (stage->own[unit] + (splits_always ? stage->resplit[unit] * own->n_weight_repeats : 0)) +
+            n_passes *
+                (stage->own[unit] + (splits_always ? stage->resplit[unit] * own->n_weight_repeats : 0)) +
             (is_split ? 0 : stage->ahead[unit]);
     }
     pace->regathering_frac[SP_FORWARD] = pace->regathering_frac[SP_BACKWARD] = 1;
@@ -98,7 +99,8 @@ static exposure plain_exposure(const sp_pace *pace, const sp_sharding *sharding)
     exposure sum = {0};
     for (int unit = 0; unit <= SP_FIRST_KIND; unit++) {
         const bool are_layers = unit == SP_FIRST_KIND;
-        const flow f = flow_of(pace, &sharding->traffic, unit, are_layers ? pace->job->stack.n_units : unit + 1);
+        const flow f =
+            flow_of(pace, &sharding->traffic, unit, are_layers ? pace->job->stack.n_units : unit + 1);
         const double backward_s = are_layers * regathering.regathers * f.gather_s + f.scatter_s;
         expose(pace, 1 + n_further, f.gather_s, f.window_s[SP_FORWARD], &sum);
         expose(pace, n_further, backward_s, f.window_s[SP_BACKWARD], &sum);
@@ -107,7 +109,8 @@ static exposure plain_exposure(const sp_pace *pace, const sp_sharding *sharding)
     return sum;
 }
 
-/* What is never hidden of a pipeline's one gather and one reduction. No load widens the embedding's window. */
+/* What is never hidden of a pipeline's one gather and one reduction. No load widens the embedding's window.
+ */
 static double once_s(const sp_pace *pace, const sp_traffic *traffic)
 {
     const sp_frame *frame = &pace->plan->frame;
@@ -123,7 +126,9 @@ static double once_s(const sp_pace *pace, const sp_traffic *traffic)
         const bool is_crowded = unit == SP_EMBEDDING;
         const double opening_s =
             sp_exposed_s(gather_s, is_crowded ? pace->hidden_frac * pass_s[SP_FORWARD] : INFINITY, leak_frac);
-        const double window_s = !frame->zero1 ? 0 : is_crowded ? pace->hidden_frac * pass_s[SP_BACKWARD] : INFINITY;
+        const double window_s = !frame->zero1 ? 0
+                                : is_crowded  ? pace->hidden_frac * pass_s[SP_BACKWARD]
+                                              : INFINITY;
         const double closing_s = sp_exposed_s(reduce_s, window_s, leak_frac);
         sum_s += n_opening * opening_s + n_first * closing_s +
                  n_later * (later_frac * gather_s + (frame->zero1 ? later_frac : 1) * reduce_s);

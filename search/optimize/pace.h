@@ -27,7 +27,8 @@ void sp_set_pace(const sp_quest *quest, const sp_plan *plan, const sp_tariff *ta
                  const sp_sketch *sketch, double n_micro_batches, sp_pace *pace);
 
 /* Adds what each layer of a kind takes longer, and what a pair hides of that. */
-static inline void sp_add_delay(const sp_pace *pace, int unit, double added_s, double hidden_s, sp_delay *delay)
+static inline void sp_add_delay(const sp_pace *pace, int unit, double added_s, double hidden_s,
+                                sp_delay *delay)
 {
     delay->span_s += pace->n_repeats[unit] * added_s - pace->n_paired[unit] * hidden_s;
     delay->busy_s += pace->n_passes * pace->stage->own[unit] * (added_s - hidden_s);

@@ -32,8 +32,9 @@ static void add_layout(lister *l, sp_pp_layout kind)
     sp_pipe_layout *layouts =
         sp_grow(pipes->layouts, &pipes->layout_capacity, pipes->n_layouts + 1, sizeof *layouts);
     pipes->layouts = layouts ? layouts : pipes->layouts;
-    l->has_room &= layouts && sp_sketch_layout(l->space->job, &l->frame, &l->slots, pipes->flights + l->first_flight,
-                                               &pipes->sketches, &layout.sketch, &l->mean);
+    l->has_room &=
+        layouts && sp_sketch_layout(l->space->job, &l->frame, &l->slots, pipes->flights + l->first_flight,
+                                    &pipes->sketches, &layout.sketch, &l->mean);
     if (l->has_room)
         pipes->layouts[pipes->n_layouts++] = layout;
 }
@@ -164,8 +165,8 @@ static void add_flights(lister *l)
     if (!flights)
         return;
     pipes->flights = flights;
-    const bool may_pair = sp_has_experts(l->space->job) &&
-                          sp_values_have(&l->space->dims[SP_DIM_EP_OVERLAP], SP_BATCH_OVERLAP);
+    const bool may_pair =
+        sp_has_experts(l->space->job) && sp_values_have(&l->space->dims[SP_DIM_EP_OVERLAP], SP_BATCH_OVERLAP);
     sp_count_flights(&l->frame, may_pair, flights + pipes->n_flights);
     pipes->n_flights += count;
 }

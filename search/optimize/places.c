@@ -17,7 +17,8 @@ static double most_micro_batches(const sp_job *job, const sp_plan *plan)
 {
     const double count = sp_micro_batches(job, &plan->frame, plan->option.micro_batch);
     const double round_sequences = sp_global_batch(&plan->frame, plan->option.micro_batch, 1);
-    return count == 0 || plan->frame.pp == 1 ? count : sp_max(count, floor(job->most_batch / round_sequences));
+    return count == 0 || plan->frame.pp == 1 ? count
+                                             : sp_max(count, floor(job->most_batch / round_sequences));
 }
 
 static bool fills_stages(const sp_frame *frame, int cards)
@@ -33,8 +34,8 @@ static void add_placed(const placing *p, sp_lead lead, double each_s)
     const sp_quest *quest = scout->quest;
     const sp_job *job = quest->job;
     const double n_micro_batches = most_micro_batches(job, &lead.plan);
-    const double step_s = sp_max(n_micro_batches * each_s,
-                                 n_micro_batches * p->work_s / lead.plan.frame.pp + job->constants.step_overhead_s);
+    const double step_s = sp_max(n_micro_batches * each_s, n_micro_batches * p->work_s / lead.plan.frame.pp +
+                                                               job->constants.step_overhead_s);
     lead.merit = sp_most_merit(scout, &lead.plan, n_micro_batches, step_s);
     if (n_micro_batches == 0 ||
         lead.merit < sp_podium_floor(&scout->podium, job, lead.plan.frame.cards, p->n_mechanisms, 0))
@@ -57,7 +58,8 @@ static bool add_counts(const placing *p, sp_lead lead)
     while (first < last && !fills_stages(frame, p->counts[last]))
         last--;
     double each_s = 0;
-    if (first < last && (frame->pp > 1 || frame->zero1) && p->bounder->scout->quest->job->accounting->has_phases) {
+    if (first < last && (frame->pp > 1 || frame->zero1) &&
+        p->bounder->scout->quest->job->accounting->has_phases) {
         frame->cards = p->counts[last];
         if (!sp_bound_counts(p->bounder, &lead, p->counts[first], &each_s))
             return false;
@@ -75,7 +77,8 @@ static bool add_depths(const placing *p)
     const sp_quest *quest = p->bounder->scout->quest;
     const sp_framework *framework = quest->job->framework;
     const bool has_zero1 = sp_is_zero1(framework, 1) && sp_is_tried(quest, SP_DIM_FSDP, 1);
-    const int most_depth = (int)sp_max(quest->job->stack.layers + 2, sp_cut_slots(&quest->job->layout.stated));
+    const int most_depth =
+        (int)sp_max(quest->job->stack.layers + 2, sp_cut_slots(&quest->job->layout.stated));
     sp_lead lead = p->lead;
     lead.step = SP_LEAD_PLACED;
     for (int pp = 1; pp <= most_depth; pp++) {
@@ -97,8 +100,12 @@ bool sp_place_split(sp_bounder *bounder, const sp_lead *split, double work_s)
 {
     const sp_scout *scout = bounder->scout;
     const sp_quest *quest = scout->quest;
-    placing p = {bounder, *split, sp_count_mechanisms(&split->plan), work_s,
-                 sp_alloc((size_t)quest->n_cards, sizeof *p.counts), 0};
+    placing p = {bounder,
+                 *split,
+                 sp_count_mechanisms(&split->plan),
+                 work_s,
+                 sp_alloc((size_t)quest->n_cards, sizeof *p.counts),
+                 0};
     sp_plan plan = split->plan;
     for (int i = 0; p.counts && i < quest->n_cards; i++) {
         const int cards = plan.frame.cards = quest->cards[i];

@@ -78,7 +78,7 @@ int sp_count_mechanisms(const sp_plan *plan)
     const sp_option *option = &plan->option;
     int count = sp_load_mechanisms(option) + SP_HOST_MECHANISMS * option->swap_optimizer;
 #define SP_DIM(id, field, ...)                                                                               \
-    count += !free_axes[SP_DIM_##id] && !is_of_load(SP_DIM_##id) && sp_dim_matters(plan, SP_DIM_##id) &&                                 \
+    count += !free_axes[SP_DIM_##id] && !is_of_load(SP_DIM_##id) && sp_dim_matters(plan, SP_DIM_##id) &&     \
              plan->field != sp_usual_value(&plan->frame, SP_DIM_##id);
 #include "model/schema/axes.def"
 #undef SP_DIM
@@ -160,7 +160,9 @@ void sp_podium_take(sp_podium *podium, const sp_podium *from)
 
 double sp_asked_margin_bytes(const sp_job *job, int at)
 {
-    return at == SP_ANY_FIT ? 0 : sp_max(margins_frac[at], job->constants.memory_error_frac) * job->cluster.hbm_bytes;
+    return at == SP_ANY_FIT
+               ? 0
+               : sp_max(margins_frac[at], job->constants.memory_error_frac) * job->cluster.hbm_bytes;
 }
 
 void sp_podium_bars(const sp_podium *podium, int cards, int n_mechanisms, double bars[SP_N_MARGINS])
@@ -169,7 +171,8 @@ void sp_podium_bars(const sp_podium *podium, int cards, int n_mechanisms, double
     const double near = (1 - aim->tolerance_frac) * bar_of(aim, &podium->by_margin[SP_NOT_TIGHT], cards);
     bars[SP_ANY_FIT] = bar_of(aim, &podium->by_margin[SP_ANY_FIT], cards);
     for (int i = SP_NOT_TIGHT; i < SP_N_MARGINS; i++) {
-        const sp_entrant *holder = i == SP_NOT_TIGHT ? &podium->by_mechanisms[n_mechanisms] : &podium->by_margin[i];
+        const sp_entrant *holder =
+            i == SP_NOT_TIGHT ? &podium->by_mechanisms[n_mechanisms] : &podium->by_margin[i];
         bars[i] = sp_min(bars[i - 1], sp_max(near, bar_of(aim, holder, cards)));
     }
 }

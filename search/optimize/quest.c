@@ -19,9 +19,9 @@ static bool is_of_peak(sp_column_id column)
 /* Where the batch may vary, so does the step of a given speed. */
 static bool is_of_speed(const sp_job *job, sp_column_id column)
 {
-    return column == SP_COL_TOKENS_PER_S || column == SP_COL_TOKENS_PER_S_PER_CARD || column == SP_COL_MFU_PCT ||
-           column == SP_COL_TRAIN_DAYS || column == SP_COL_CARD_HOURS || column == SP_COL_TRAIN_COST ||
-           (column == SP_COL_STEP_S && job->least_batch == job->most_batch);
+    return column == SP_COL_TOKENS_PER_S || column == SP_COL_TOKENS_PER_S_PER_CARD ||
+           column == SP_COL_MFU_PCT || column == SP_COL_TRAIN_DAYS || column == SP_COL_CARD_HOURS ||
+           column == SP_COL_TRAIN_COST || (column == SP_COL_STEP_S && job->least_batch == job->most_batch);
 }
 
 /* A basis without a frame has only a peak. */
@@ -43,15 +43,16 @@ void sp_set_margins(sp_quest *quest)
     double allowed_bytes = 0, refused_bytes = sp_margin_bytes(job, 0);
     for (int i = 0; i < N_HALVINGS; i++) {
         const double peak_bytes = (allowed_bytes + refused_bytes) / 2;
-        const bool fails = fails_a_limit(quest->goal, &(sp_basis){.job = job}, (sp_price){.peak_bytes = peak_bytes});
+        const bool fails =
+            fails_a_limit(quest->goal, &(sp_basis){.job = job}, (sp_price){.peak_bytes = peak_bytes});
         *(fails ? &refused_bytes : &allowed_bytes) = peak_bytes;
     }
     for (int i = 0; i < SP_N_MARGINS; i++)
         quest->margins_bytes[i] = sp_max(sp_asked_margin_bytes(job, i), sp_margin_bytes(job, refused_bytes));
 }
 
-bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s,
-                        double least_peak_bytes)
+bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_micro_batches,
+                        double least_step_s, double least_peak_bytes)
 {
     const sp_quest *quest = scout->quest;
     if (quest->goal->n_limits == 0)
@@ -59,7 +60,8 @@ bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_mic
     const int micro_batch = plan->option.micro_batch;
     const sp_basis basis = {quest->job, &plan->frame, micro_batch, n_micro_batches,
                             sp_tokens_per_step(quest->job, &plan->frame, micro_batch, n_micro_batches)};
-    return !fails_a_limit(quest->goal, &basis, (sp_price){sp_at_least(least_step_s), sp_at_least(least_peak_bytes), 0});
+    return !fails_a_limit(quest->goal, &basis,
+                          (sp_price){sp_at_least(least_step_s), sp_at_least(least_peak_bytes), 0});
 }
 
 bool sp_is_promising(const sp_scout *scout, const sp_plan *plan, int n_mechanisms, double n_micro_batches,

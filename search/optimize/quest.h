@@ -44,7 +44,7 @@ typedef struct {
     sp_loads loads;
     sp_permits permits;
     double margins_bytes[SP_N_MARGINS]; /* the podium's, or what `require` asks if that is more */
-    sp_stage whole; /* the model as one stage */
+    sp_stage whole;                     /* the model as one stage */
 } sp_quest;
 
 typedef struct {
@@ -72,8 +72,8 @@ static inline double sp_at_least(double value)
 }
 
 /* Whether a plan with that price or more can meet `require`. */
-bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_micro_batches, double least_step_s,
-                        double least_peak_bytes);
+bool sp_may_meet_limits(const sp_scout *scout, const sp_plan *plan, double n_micro_batches,
+                        double least_step_s, double least_peak_bytes);
 
 /* Sets margins_bytes. */
 void sp_set_margins(sp_quest *quest);

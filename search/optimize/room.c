@@ -20,10 +20,11 @@ static void weigh_stage(sp_squeeze *s, int at, double n_micro_batches)
         const bool may_run = stage->running == unit || stage->running == SP_NO_UNIT;
         s->flying[at][kind] = sp_max(depth_frac * stage->flying[unit] - may_run, 0);
     }
-    const double n_buffers = s->pace->plan->frame.pp == 1           ? 0
+    const double n_buffers = s->pace->plan->frame.pp == 1            ? 0
                              : sp_has_trait(job, SP_RECEIVE_BUFFERS) ? stage->n_ports * n_micro_batches
                                                                      : 2;
-    const double working_bytes = stage->running == SP_NO_UNIT ? 0 : tariff->units[stage->running].working_bytes;
+    const double working_bytes =
+        stage->running == SP_NO_UNIT ? 0 : tariff->units[stage->running].working_bytes;
     s->fixed_bytes[at] = job->impl.workspace_bytes + tariff->standing_bytes +
                          (n_buffers - stage->n_inputs_lent) * tariff->input_bytes +
                          working_bytes * (1 + job->constants.allocator_slack_frac);
@@ -69,7 +70,8 @@ void sp_rooms_of(const sp_squeeze *s, const sp_sharding *sharding, sp_rooms *roo
         for (int unit = 0; frame->pp > 1 && unit < job->stack.n_units; unit++) {
             const sp_unit_share *share = &sharding->units[unit];
             bytes += stage->own[unit] * share->bytes;
-            absent_bytes += stage->own[unit] * (frees * share->freed_bytes + awaits * share->whole_grad_bytes);
+            absent_bytes +=
+                stage->own[unit] * (frees * share->freed_bytes + awaits * share->whole_grad_bytes);
         }
         bytes += stage->has_main * sharding->main_bytes;
         rooms->bytes[at] = sp_margin_bytes(job, sp_at_least(bytes - absent_bytes + s->fixed_bytes[at]));
@@ -88,9 +90,10 @@ static double picked_share(const sp_squeeze *s, const sp_saving *saving, const s
         least_bytes = saving->least_bytes[kind] > s->pace->tariff->input_bytes
                           ? 0
                           : sp_min(least_bytes, saving->kept_bytes[kind] - s->pace->tariff->input_bytes);
-    return least_bytes <= 0 ? 0
-                            : least_bytes / layer_bytes *
-                                  sp_min((double)s->pace->stage->least_layers / stage->n_layers, 1) / stage->depth;
+    return least_bytes <= 0
+               ? 0
+               : least_bytes / layer_bytes *
+                     sp_min((double)s->pace->stage->least_layers / stage->n_layers, 1) / stage->depth;
 }
 
 static sp_shedding shedding_of(const sp_squeeze *s, const sp_saving *saving, int at)
@@ -158,8 +161,8 @@ static double shedding_s(sp_squeeze *s, int index, int at, double excess_bytes)
     const double n_own = pace->stage->least_layers;
     double cost_s = n_covered * shed->covering_s;
     if (shed->share < INFINITY && shed->sendable_bytes > 0) {
-        const double spared_bytes =
-            shed->layer_bytes * (shed->n_kinds == 1 ? sp_max(shed->share * depth, 1) : shed->share * depth + 1);
+        const double spared_bytes = shed->layer_bytes * (shed->n_kinds == 1 ? sp_max(shed->share * depth, 1)
+                                                                            : shed->share * depth + 1);
         const double bytes = shed->share * (excess_bytes - shed->free_bytes) - n_covered * spared_bytes;
         const double covering_ratio =
             shed->covering_s / pace->n_passes * pace->job->cluster.host_bytes_per_s / spared_bytes;
@@ -178,7 +181,8 @@ double sp_fitting_step_s(sp_squeeze *s, sp_steps steps, const sp_rooms *rooms, d
         return sp_least_step_s(job, steps, (sp_delay){0});
     double room_bytes[SP_MOST_FULL_STAGES], least_s = INFINITY;
     for (int at = 0; at < s->n_stages; at++)
-        room_bytes[at] = (rooms->bytes[at] - margin_bytes) / sp_at_least(1 + job->constants.allocator_slack_frac);
+        room_bytes[at] =
+            (rooms->bytes[at] - margin_bytes) / sp_at_least(1 + job->constants.allocator_slack_frac);
     for (int i = 0; i < s->menu->count; i++) {
         double step_s = sp_least_step_s(job, steps, s->delays[i]);
         for (int at = 0; at < s->n_stages && step_s <= most_s; at++) {

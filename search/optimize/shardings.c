@@ -7,7 +7,8 @@
 
 enum { N_MODES = 4 };
 
-/* One side's part of a sharding; and of the mean stage, the most that it holds and what it has on the host. */
+/* One side's part of a sharding; and of the mean stage, the most that it holds and what it has on the host.
+ */
 typedef struct {
     sp_unit_share units[SP_MAX_UNITS];
     double update_s, in_layer_bytes, at_loss_bytes, main_bytes;
@@ -111,8 +112,8 @@ static void add_part(const sp_job *job, const side_part *part, const sp_traffic 
     sum->main_bytes += part->main_bytes;
 }
 
-static bool add_sharding(const sp_quest *quest, const sp_plan *plan, sp_state_mode mode, sp_side_cost *const *sides,
-                         sp_shardings *shardings)
+static bool add_sharding(const sp_quest *quest, const sp_plan *plan, sp_state_mode mode,
+                         sp_side_cost *const *sides, sp_shardings *shardings)
 {
     const sp_job *job = quest->job;
     const sp_frame *frame = &shardings->frame;
@@ -151,7 +152,8 @@ static bool is_listed(const sp_quest *quest, sp_dim dim, int value)
     return sp_values_have(&quest->space->dims[dim], value) && sp_goal_allows(quest->goal, dim, value);
 }
 
-static bool add_modes(const sp_quest *quest, const sp_plan *plan, sp_side_cost *const *sides, sp_shardings *shardings)
+static bool add_modes(const sp_quest *quest, const sp_plan *plan, sp_side_cost *const *sides,
+                      sp_shardings *shardings)
 {
     /* ZeRO-1 has nothing to reshard, so both values would be one plan. */
     const bool is_usual = plan->frame.zero1 && quest->space->dims[SP_DIM_RESHARD].count != 1;

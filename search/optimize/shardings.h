@@ -42,8 +42,8 @@ typedef struct {
 /* Lists those that can fit. The frame has no pipe yet. Returns false when out of memory. */
 bool sp_list_shardings(const sp_quest *quest, const sp_frame *frame, sp_shardings *shardings);
 
-/* The same for a pipeline or for ZeRO-1, with ones that bound those of its cards and of any fewer: every card shares, and
- * nothing moves. */
+/* The same for a pipeline or for ZeRO-1, with ones that bound those of its cards and of any fewer: every card
+ * shares, and nothing moves. */
 bool sp_list_ideal_shardings(const sp_quest *quest, const sp_frame *frame, sp_shardings *shardings);
 
 static inline int sp_sharding_mechanisms(const sp_sharding *sharding)

@@ -167,7 +167,8 @@ static bool start_sketch(size_t n_stages, sp_sketches *all, sp_sketch *sketch)
 static void join_extremes(const sp_mean_stage *one, sp_mean_stage *all)
 {
     all->busy.least_layers = (uint16_t)sp_min(all->busy.least_layers, one->busy.least_layers);
-    all->full.n_layers = all->busy.most_layers = (uint16_t)sp_max(all->busy.most_layers, one->busy.most_layers);
+    all->full.n_layers = all->busy.most_layers =
+        (uint16_t)sp_max(all->busy.most_layers, one->busy.most_layers);
     all->busy.most_lone = (uint16_t)sp_max(all->busy.most_lone, one->busy.most_lone);
     all->full.depth = (uint16_t)sp_max(all->full.depth, one->full.depth);
 }
@@ -197,8 +198,8 @@ static void join_means(const sp_mean_stage *one, sp_mean_stage *all)
     join_extremes(one, all);
 }
 
-bool sp_sketch_layout(const sp_job *job, const sp_frame *frame, const sp_slots *slots, const sp_flight *flights,
-                      sp_sketches *all, sp_sketch *sketch, sp_mean_stage *mean)
+bool sp_sketch_layout(const sp_job *job, const sp_frame *frame, const sp_slots *slots,
+                      const sp_flight *flights, sp_sketches *all, sp_sketch *sketch, sp_mean_stage *mean)
 {
     const drawing d = {job, frame, slots, sp_frame_pipeline(frame)};
     const int n_stages = frame->pp / sp_slot_copies(frame);

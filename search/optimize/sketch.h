@@ -60,8 +60,8 @@ void sp_count_slot(const sp_job *job, const sp_slots *slots, int slot, float cou
 void sp_count_flights(const sp_frame *frame, bool counts_lone, sp_flight *flights);
 
 /* Sketches a layout, and takes it into `mean`. These two return false when out of memory. */
-bool sp_sketch_layout(const sp_job *job, const sp_frame *frame, const sp_slots *slots, const sp_flight *flights,
-                      sp_sketches *all, sp_sketch *sketch, sp_mean_stage *mean);
+bool sp_sketch_layout(const sp_job *job, const sp_frame *frame, const sp_slots *slots,
+                      const sp_flight *flights, sp_sketches *all, sp_sketch *sketch, sp_mean_stage *mean);
 
 bool sp_sketch_mean(const sp_mean_stage *mean, sp_sketches *all, sp_sketch *sketch);
 

@@ -34,8 +34,8 @@ static bool is_dealt(const sp_quest *quest, const sp_plan *plan)
 }
 
 const sp_dim sp_node_dims[SP_N_NODE_DIMS] = {SP_DIM_LOSS_CHUNKS, SP_DIM_GRAPHS,       SP_DIM_CP_STYLE,
-                                   SP_DIM_DISPATCHER,  SP_DIM_FP8_DISPATCH, SP_DIM_ROUTE_NODES,
-                                   SP_DIM_EP_OVERLAP};
+                                             SP_DIM_DISPATCHER,  SP_DIM_FP8_DISPATCH, SP_DIM_ROUTE_NODES,
+                                             SP_DIM_EP_OVERLAP};
 
 static const sp_dim split_dims[] = {SP_DIM_TP,
                                     SP_DIM_CP,

@@ -1,6 +1,7 @@
 #include "search/optimize/tariff.h"
 
-static void set_times(const sp_job *job, const sp_compute *computes, const sp_exchange *exchange, sp_tariff *tariff)
+static void set_times(const sp_job *job, const sp_compute *computes, const sp_exchange *exchange,
+                      sp_tariff *tariff)
 {
     for (int unit = 0; unit < job->stack.n_units; unit++) {
         const sp_unit_compute *compute = &computes->units[unit];
@@ -28,7 +29,8 @@ static double least_working_bytes(const sp_unit *unit, const sp_layer_footprint 
     return most_bytes;
 }
 
-static void set_sizes(const sp_job *job, const sp_plan *node, const sp_footprint *footprint, sp_tariff *tariff)
+static void set_sizes(const sp_job *job, const sp_plan *node, const sp_footprint *footprint,
+                      sp_tariff *tariff)
 {
     if (!job->accounting->has_phases)
         return;

@@ -29,6 +29,9 @@ bool sp_opens_dim(const sp_inputs *in, sp_dim dim);
 /* The job is borrowed. The caller frees the space with sp_space_free, also after a failure. */
 sp_status sp_space_build(const sp_inputs *in, const sp_job *job, sp_space *space, sp_error *err);
 
+/* Keeps the usual values of the open axes. Returns false when out of memory. */
+bool sp_space_narrow(sp_space *space);
+
 void sp_space_free(sp_space *space);
 
 /* Lists the card counts that the spans stand for, up to `most`, into zeroed values. The caller frees the

@@ -5,14 +5,13 @@
 #include "model/mesh/groups.h"
 #include "model/time/stage.h"
 
-/* The experts take as long in each of the three passes. Like the shared ones, the time in which the device
- * waits for launches needs no tokens. A shortcut has had its overlap already. */
-static sp_way way_of(const sp_unit_compute *compute, double seconds, double idle_s,
-                     const sp_pass_exchange *exchange)
+/* The experts take as long in each of the three passes. The shared ones need no tokens. A shortcut has had its
+ * overlap already. */
+static sp_way way_of(const sp_unit_compute *compute, double seconds, const sp_pass_exchange *exchange)
 {
     const bool has_shortcut = compute->beside_dispatch_s > 0;
     const double experts_s = sp_min(compute->experts_s, seconds);
-    const double beside_s = has_shortcut ? 0 : sp_min(compute->shared_s + idle_s, seconds - experts_s);
+    const double beside_s = has_shortcut ? 0 : sp_min(compute->shared_s, seconds - experts_s);
     return (sp_way){
         .dense_s = seconds - experts_s - beside_s,
         .beside_s = beside_s,
@@ -27,17 +26,17 @@ static void time_unit(const sp_option *option, const sp_unit_compute *compute, c
                       sp_treatment treatment, sp_unit_price *price)
 {
     static const sp_pass_exchange none = {0};
-    price->forward = way_of(compute, compute->forward_s, compute->idle_s[SP_FORWARD], &passes[SP_FORWARD]);
+    price->forward = way_of(compute, compute->forward_s, &passes[SP_FORWARD]);
     if (treatment == SP_LAYER_RECOMPUTED) {
         price->repeated = price->forward;
     } else if (sp_uncovered_recompute(option) == SP_RECOMPUTE_SELECTIVE) {
         const sp_unit_compute repeated = {.experts_s =
                                               compute->n_repeated_dispatches > 0 ? compute->experts_s : 0};
-        price->repeated = way_of(&repeated, compute->selective_s, 0, &passes[SP_REPEATED]);
+        price->repeated = way_of(&repeated, compute->selective_s, &passes[SP_REPEATED]);
     }
     price->input = way_of(compute, compute->backward_s - compute->weight_s + compute->repeated_s,
-                          compute->idle_s[SP_BACKWARD], &passes[SP_BACKWARD]);
-    price->weight = way_of(compute, compute->weight_s, 0, &none);
+                          &passes[SP_BACKWARD]);
+    price->weight = way_of(compute, compute->weight_s, &none);
     price->n_weight_repeats = (int)compute->n_weight_repeats;
 }
 

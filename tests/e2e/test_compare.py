@@ -94,6 +94,21 @@ def test_the_summary_names_the_closed_axes(shardplan):
     assert "loss_chunks" in stated and not stated & {"tp", "pp", "pp_chunks"}
 
 
+def test_the_summary_says_what_optimize_would_gain(shardplan):
+    job = dict(JOB, cards=8, global_batch=64)
+    done = shardplan("sweep", **job, columns="plan_id,tokens_per_s,recommended")
+    swept = next(float(row["tokens_per_s"]) for row in parse_csv(done.stdout) if row["recommended"] == "true")
+    gain_pct, plan, trainer = re.search(r"gains (\d+)% on .* with\s+(\S+)\s+\[(\S+)\]", done.stderr).groups()
+    named = shardplan.eval(plan=plan, framework=trainer, **job)
+    assert named["fits"] and round(100 * (named["tokens_per_s"] / swept - 1)) == int(gain_pct) > 0
+    assert max(float(row["tokens_per_s"]) for row in shardplan.sweep(search="all", **job)) > named["tokens_per_s"] - 0.1
+
+
+def test_the_summary_says_when_optimize_would_gain_nothing(shardplan):
+    said = shardplan("sweep", **dict(JOB, model="llama-3.2-1b"), cards=1, framework="torchtitan", micro_batch=1).stderr
+    assert "gains nothing" in said
+
+
 def test_a_chunked_loss_is_named_where_the_logits_do_not_fit(shardplan):
     # 131,072 tokens by 128,256 words are 63 GiB in fp32, before their gradient.
     job = {**JOB, "seq_len": 131072, "cards": 8, "cp": 1}

@@ -113,6 +113,15 @@ def test_a_folder_has_the_flags_and_reads_back(shardplan, tmp_path, trainer, set
     assert shardplan.eval("run/launch.sh", cluster=CLUSTERS[trainer]) == shardplan.eval(**job)
 
 
+def test_a_full_graph_of_experts_gets_its_kernels_and_room_for_the_fullest_rank(shardplan, tmp_path):
+    shardplan("launch", "-o", "run", **dict(JOB, framework="megatron", cluster="gb200", precision="mxfp8", ep=8,
+                                            graphs="full", dispatcher="hybridep", expert_imbalance=1.5))
+    started = start(tmp_path / "run")
+    assert started.env["NVTE_CUTEDSL_FUSED_GROUPED_MLP"] == "1"
+    assert {"moe-mlp-glu-interleave-size": "32", "moe-expert-rank-capacity-factor": "1.80",
+            "moe-paged-stash-buffer-size-factor-cuda": "1.65"}.items() <= started.flags.items()
+
+
 def test_megatrons_loss_takes_6_bytes_a_logit_and_launch_refuses_a_patch(shardplan):
     job = dict(JOB, model="llama-3-8b", framework="megatron", cluster="h100", recompute="full", seq_len=32768)
     logits_gib = 32768 * 128256 / 2**30

@@ -13,6 +13,7 @@ MLA = dict(model="deepseek-v2-lite")
 OSS = dict(model="gpt-oss-20b")
 DENSE_TP = dict(model="llama-3-8b", tp=2, async_tp=True)
 PAIRED = dict(pp=2, pp_chunks=2, ep=8, ep_overlap="batch")
+GRAPHED = dict(graphs="full", ep=8, dispatcher="hybridep")
 DUALPIPEV = dict(pp=2, pp_schedule="dualpipev")
 ASCEND_950 = dict(cluster="ascend-950dt")
 
@@ -137,8 +138,11 @@ LIMITS = [
     ("megatron", dict(offload_modules="all", offload_layers=2), dict(pp=2), "offload_modules all"),
     ("megatron", dict(graphs="partial"), dict(recompute="full"), "graphs partial with recompute full"),
     ("megatron", dict(graphs="partial"), dict(cluster="ascend-910c"), "on Ascend"),
-    ("megatron", dict(graphs="full", ep=8, dispatcher="hybridep"), dict(dispatcher="deepep"),
-     "without dispatcher hybridep"),
+    ("megatron", GRAPHED, dict(dispatcher="deepep"), "without dispatcher hybridep"),
+    ("megatron", GRAPHED, dict(etp=2), "graphs full on experts with etp"),
+    ("megatron", GRAPHED, dict(cluster="a100-80g"), "before Hopper"),
+    ("megatron", dict(GRAPHED, precision="fp8", fp8_params=True), dict(swap_optimizer=True),
+     "both swap_optimizer and fp8_params"),
     ("mindspeed", DUALPIPEV, dict(cp=2), "dualpipev with cp"),
     ("mindspeed", PAIRED, dict(etp=2, ep=4), "batch with etp"),
     ("mindspeed", PAIRED, dict(global_batch=16), "2 x pp micro-batches"),
@@ -243,7 +247,8 @@ def test_a_stated_kernel_that_the_class_lacks_draws_a_warning(shardplan):
 
 def test_veomni_waits_for_each_swapped_input(shardplan):
     """48 inputs of 4096 x 2048 x 2 bytes, out and back, at 10 GiB/s, for each of 4 micro-batches."""
-    plan = shardplan.eval(**job_of("veomni", recompute="full", swap_activation=True, host_gib_per_s=10))
+    plan = shardplan.eval(**job_of("veomni", recompute="full", swap_activation=True, host_gib_per_s=10,
+                                   host_efficiency=1))
     assert plan["exposed_swap_s"] == pytest.approx(4 * 2 * 48 * 4096 * 2048 * 2 / (10 * 2**30))
 
 

@@ -1,6 +1,5 @@
 /* Each block's saved tensors, arithmetic and exchanges against hand arithmetic, in a model of one layer. */
-#include "tests/support/check.h"
-#include "tests/support/toy.h"
+#include "tests/support/hand.h"
 
 #define LAYER "layers=1 hidden=64 vocab=128 seq_len=1024 "
 #define INDEXER "index_heads=2 index_head_dim=16 index_topk=64 "
@@ -239,6 +238,11 @@ static void cp_exchanges_what_each_block_needs(void **state)
         {"swa", SWA, WINDOW_BYTES},
         {"hca", HCA, WINDOW_BYTES + 768.0 / 128 * 2 * 32},
         {"csa", CSA, WINDOW_BYTES + 768.0 / 4 * 2 * (32 + 16)},
+        /* The window's keys too, and in fp32 the values and the weights of both halves of each compressor. */
+        {"swa on MindSpeed", SWA "framework=mindspeed cp_style=allgather", 768 * 2 * 32},
+        {"csa on MindSpeed", CSA "framework=mindspeed cp_style=allgather", 768 * (2 * 32 + 2 * 48 / 4 + 2 * 2 * 4 * 48)},
+        /* The window's keys, the block's input and the queries' latent. */
+        {"csa on MindSpeed-LLM", CSA "framework=mindspeed-llm cp_style=allgather", 768 * 2 * (32 + 64 + 16)},
         {"sparse", SPARSE, 768 * 2 * (32 + 16)},
         {"sparse, whatever the style", SPARSE "cp_style=ulysses", 768 * 2 * (32 + 16)},
         {"deltanet", DELTANET, 3 * 4 * 4 * 16 * (32 + 16)},
@@ -256,6 +260,26 @@ static void cp_exchanges_what_each_block_needs(void **state)
         check_close(cases[i].name, toy_estimate(settings).values[SP_COL_EXPOSED_CP_S],
                     2 * cases[i].want / (100 * SP_GIB), 1e-9);
     }
+}
+
+/* Of the 768 tokens that are not its own, it saves the window's key and all that the compressor does. */
+static void every_rank_of_mindspeed_llm_compresses_the_whole_sequence(void **state)
+{
+    (void)state;
+#define GATHERING HCA "framework=mindspeed-llm cp_style=allgather "
+    const double alone_bytes = toy_footprint(GATHERING "cards=1")->layers[SP_FIRST_KIND].saved_bytes;
+    check_close("hca", toy_footprint(GATHERING "cards=4 cp=4")->layers[SP_FIRST_KIND].saved_bytes,
+                alone_bytes / 4 + 768 * (2 * 32 + COMPRESSOR_BYTES(32, 0.25)), 1e-12);
+}
+
+/* The sequence has 8 compressed keys. A query sees 4 of them on average, and one of the last quarter 7. */
+static void the_last_of_ranks_in_order_sets_the_pace(void **state)
+{
+    (void)state;
+#define QUARTERS HCA "cards=4 cp=4 cp_style=allgather vendor_kernels=true vendor_attention_efficiency=1 "
+    const change_case last = {"hca", QUARTERS, "framework=torchtitan-npu", SP_COL_COMPUTE_S,
+                              3.5 * 256 * 3 * 4 * 128 / 1e14};
+    check_changes(&last, 1);
 }
 
 static void a_mesh_that_cuts_a_head_or_a_key_is_refused(void **state)
@@ -292,6 +316,8 @@ int main(void)
         cmocka_unit_test(kernels_do_the_arithmetic_of_their_papers),
         cmocka_unit_test(memory_bound_operators_move_each_tensor),
         cmocka_unit_test(cp_exchanges_what_each_block_needs),
+        cmocka_unit_test(every_rank_of_mindspeed_llm_compresses_the_whole_sequence),
+        cmocka_unit_test(the_last_of_ranks_in_order_sets_the_pace),
         cmocka_unit_test(a_mesh_that_cuts_a_head_or_a_key_is_refused),
     };
     return RUN_TESTS(tests);

@@ -117,6 +117,15 @@ static void each_dispatcher_sends_its_own_bytes(void **state)
     check_values(cases, SP_COUNT_OF(cases));
 }
 
+/* Each pass reads the card's 2 MiB of tokens, and writes 1. */
+static void narrow_tokens_are_cast_first(void **state)
+{
+    (void)state;
+    const change_case cast = {"at 10 GiB/s", NODE "precision=fp8 hbm_gib_per_s=10", "fp8_dispatch=true",
+                              SP_COL_COMPUTE_S, 8 * 2 * GIB_OF(3) / 10};
+    check_changes(&cast, 1);
+}
+
 static void a_fused_dispatcher_holds_a_buffer(void **state)
 {
     (void)state;
@@ -138,6 +147,7 @@ int main(void)
         cmocka_unit_test(etp_trades_experts_for_tokens),
         cmocka_unit_test(etp_is_the_innermost_of_the_experts_groups),
         cmocka_unit_test(each_dispatcher_sends_its_own_bytes),
+        cmocka_unit_test(narrow_tokens_are_cast_first),
         cmocka_unit_test(a_fused_dispatcher_holds_a_buffer),
     };
     return RUN_TESTS(tests);

@@ -35,6 +35,21 @@ static void the_card_waits_when_the_host_is_slower(void **state)
     check_values(cases, SP_COUNT_OF(cases));
 }
 
+/* Two tp ranks gather or scatter four times in each pass, and each time 1 MiB arrives. The host goes on
+ * launching meanwhile. */
+static void a_transfer_fills_the_wait_for_launches_once(void **state)
+{
+    (void)state;
+#define GRAPHED_PAIR TOY_DENSE "cards=2 tp=2 graphs=partial overlap_efficiency=0 "
+    const change_case cases[] = {
+        {"a slow link outlasts it", GRAPHED_PAIR "node_gib_per_s=1", "launch_us=1000", SP_COL_EXPOSED_TP_S,
+         -8 * (0.003 - (TOY_FORWARD_S + TOY_BACKWARD_S) / 2)},
+        {"a fast one is hidden whole", GRAPHED_PAIR, "launch_us=1000", SP_COL_EXPOSED_TP_S,
+         -8 * 2 * 4 * GIB_OF(1) / 100},
+    };
+    check_changes(cases, SP_COUNT_OF(cases));
+}
+
 /* A layer computes for 31 ms, and its 120 launches take 120 ms or 48. */
 static void launches_are_the_bottleneck_when_they_outlast_compute(void **state)
 {
@@ -61,6 +76,23 @@ static void graphs_have_a_pool_of_their_own(void **state)
     (void)state;
     assert_true(toy_footprint(DENSE)->standing_bytes == 0);
     assert_true(toy_footprint(DENSE "graphs=full")->standing_bytes >= 8 * SP_MIB);
+}
+
+/* The routed experts of a layer save 12 MiB: the received tokens, and four tensors of their
+ * width. The stash has a tenth to spare. Each pass reads and writes what it holds. */
+static void a_full_graph_stashes_what_the_experts_save(void **state)
+{
+    (void)state;
+#define ROUTED TOY_MOE "cards=8 ep=8 "
+    const change_case cases[] = {
+        {"with room to spare", ROUTED PEAK_IN_LOSS, "graphs=full", SP_COL_ACTIVATION_GIB, 8 * GIB_OF(1.2)},
+        {"copied in each pass", ROUTED "hbm_gib_per_s=10", "graphs=full", SP_COL_COMPUTE_S,
+         8 * 2 * 2 * GIB_OF(12) / 10},
+        {"a partial graph has none", ROUTED PEAK_IN_LOSS, "graphs=partial", SP_COL_ACTIVATION_GIB,
+         8 * GIB_OF(2)},
+    };
+    check_changes(cases, SP_COUNT_OF(cases));
+    assert_true(toy_footprint(ROUTED "graphs=full")->standing_bytes >= 1.2 * 12 * SP_MIB);
 }
 
 static void expandable_segments_waste_less_unless_the_slack_is_stated(void **state)
@@ -141,9 +173,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_card_waits_when_the_host_is_slower),
+        cmocka_unit_test(a_transfer_fills_the_wait_for_launches_once),
         cmocka_unit_test(launches_are_the_bottleneck_when_they_outlast_compute),
         cmocka_unit_test(a_partial_graph_has_a_fixed_copy_of_its_input),
         cmocka_unit_test(graphs_have_a_pool_of_their_own),
+        cmocka_unit_test(a_full_graph_stashes_what_the_experts_save),
         cmocka_unit_test(expandable_segments_waste_less_unless_the_slack_is_stated),
         cmocka_unit_test(experts_biases_are_added_unfused),
         cmocka_unit_test(only_plain_megatron_stalls_on_its_weights),
