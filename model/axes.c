@@ -86,7 +86,7 @@ SP_INLINE bool is_within(int value, int least, int most)
 
 /* Each axis is read once, and not through sp_dim_value: under a sanitizer each call of that fills its array.
  */
-sp_features sp_plan_features(const sp_plan *plan)
+SP_INLINE sp_features features_of(const sp_plan *plan)
 {
     const sp_frame *frame = &plan->frame;
     const sp_option *option = &plan->option;
@@ -104,6 +104,16 @@ sp_features sp_plan_features(const sp_plan *plan)
 #undef SP_AXIS_FEATURE
     /* The distributed optimizer has nothing to reshard. */
     return plan->frame.zero1 ? features & ~SP_HAS(NO_RESHARD) : features;
+}
+
+sp_features sp_plan_features(const sp_plan *plan)
+{
+    return features_of(plan);
+}
+
+sp_features sp_frame_features(const sp_frame *frame)
+{
+    return features_of(&(sp_plan){.frame = *frame, .option = {.reshard = true}}) & ~SP_HAS(RING);
 }
 
 sp_features sp_dim_features(sp_dim dim)

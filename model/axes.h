@@ -116,6 +116,9 @@ int sp_plan_compare(const sp_plan *a, const sp_plan *b);
 /* What a plan needs of a trainer, beyond its job's features. */
 sp_features sp_plan_features(const sp_plan *plan);
 
+/* Those of a frame alone are the ones that it needs under every option. */
+sp_features sp_frame_features(const sp_frame *frame);
+
 /* Those that some value of an axis needs. */
 sp_features sp_dim_features(sp_dim dim);
 

@@ -6,13 +6,6 @@
 #include "model/mesh/layout.h"
 #include "model/trainers/limits.h"
 
-/* Those of a frame alone are the ones that it needs under every option. */
-static sp_features frame_features(const sp_frame *frame)
-{
-    const sp_plan plan = {.frame = *frame, .option = {.reshard = true}};
-    return sp_plan_features(&plan) & ~SP_HAS(RING);
-}
-
 /* A plan's groups together connect all its cards, so one of them crosses each tier that the cards span. */
 sp_tier sp_tier_without_bandwidth(const sp_job *job, const sp_frame *frame)
 {
@@ -55,7 +48,7 @@ static sp_verdict check_slots(const sp_job *job, const sp_frame *frame)
 
 sp_verdict sp_check_pipeline(const sp_job *job, const sp_framework *framework, const sp_frame *frame)
 {
-    return frame_features(frame) & ~sp_allowed_features(job, framework) ? SP_REJECT_FEATURE
+    return sp_frame_features(frame) & ~sp_allowed_features(job, framework) ? SP_REJECT_FEATURE
                                                                         : check_slots(job, frame);
 }
 
@@ -74,7 +67,7 @@ static bool splits_key_heads(const sp_stack *stack, const sp_framework *framewor
 sp_verdict sp_check_frame(const sp_job *job, const sp_framework *framework, const sp_frame *frame)
 {
     const sp_stack *stack = &job->stack;
-    if ((frame_features(frame) | job->features) & ~sp_allowed_features(job, framework))
+    if ((sp_frame_features(frame) | job->features) & ~sp_allowed_features(job, framework))
         return SP_REJECT_FEATURE;
     if (sp_tier_without_bandwidth(job, frame) != SP_TIER_NONE)
         return SP_REJECT_NO_BANDWIDTH;

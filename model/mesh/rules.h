@@ -62,7 +62,7 @@ static inline bool sp_shares_shard_group(const sp_framework *framework, const sp
 static inline bool sp_one_divides_other(int a, int b)
 {
     const float x = (float)a, y = (float)b, small = x < y ? x : y, large = x < y ? y : x;
-    return (int)(large / small) * (int)small == (int)large;
+    return (float)(int)(large / small) * small == large;
 }
 
 /* Takes two valid sides. */

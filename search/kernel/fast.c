@@ -63,10 +63,10 @@ static void run_option(sp_fast_kernel *kernel)
     const sp_job *job = kernel->job;
     const sp_batch *batch = kernel->batch;
     sp_bounds bounds;
-    bounds.least = sp_price_memory(kernel, &batch->least, &bounds.least_reserved_bytes);
+    sp_price_memory(kernel, &batch->least, &bounds.least, &bounds.least_reserved_bytes);
     if (is_hopeless(kernel, bounds.least.peak_bytes))
         return;
-    bounds.most = sp_price_memory(kernel, &batch->most, &bounds.most_reserved_bytes);
+    sp_price_memory(kernel, &batch->most, &bounds.most, &bounds.most_reserved_bytes);
     bounds.most.step_s = INFINITY;
     bounds.loads = NULL;
     bounds.is_unloaded = false;

@@ -146,17 +146,16 @@ SP_INLINE void sp_take_batch(sp_fast_kernel *kernel, sp_batch *batch)
 }
 
 /* The memory of a plan with such sides under the option's load. */
-SP_INLINE sp_price sp_price_memory(const sp_fast_kernel *kernel, const sp_side_memory *sides,
-                                   double *reserved_bytes)
+SP_INLINE void sp_price_memory(const sp_fast_kernel *kernel, const sp_side_memory *sides, sp_price *price,
+                               double *reserved_bytes)
 {
     const int n_hbm_rows = kernel->sides.n_hbm_rows;
     *reserved_bytes = sp_fullest_row(sides->rows, kernel->load_bytes, n_hbm_rows);
-    return (sp_price){
-        .peak_bytes = sp_peak_bytes(kernel->job, *reserved_bytes, kernel->sides.frame_buffer_bytes,
-                                    sides->buffer_bytes),
-        .host_bytes = sp_fullest_row(sides->rows + n_hbm_rows, kernel->load_bytes + n_hbm_rows,
-                                     kernel->region->stages.count),
-    };
+    price->step_s = 0;
+    price->peak_bytes =
+        sp_peak_bytes(kernel->job, *reserved_bytes, kernel->sides.frame_buffer_bytes, sides->buffer_bytes);
+    price->host_bytes = sp_fullest_row(sides->rows + n_hbm_rows, kernel->load_bytes + n_hbm_rows,
+                                       kernel->region->stages.count);
 }
 
 /* The most that a plan which fits can cost. */

@@ -40,7 +40,7 @@ void sp_unloaded_start_shape(sp_fast_kernel *kernel)
     unloaded->fitting = unloaded->filtered = unloaded->over_host = 0;
     unloaded->most = (sp_price){0};
     sp_bounds *bounds = &unloaded->bounds;
-    bounds->least = sp_price_memory(kernel, &kernel->floor, &bounds->least_reserved_bytes);
+    sp_price_memory(kernel, &kernel->floor, &bounds->least, &bounds->least_reserved_bytes);
     bounds->most =
         kernel->wants_unfit ? (sp_price){INFINITY, INFINITY, INFINITY} : sp_most_that_fits(kernel->job);
     bounds->most_reserved_bytes = INFINITY;

@@ -22,11 +22,15 @@ static void list_degrees(sp_region *region, const sp_space *space, sp_side side,
         side == SP_DENSE_SIDE ? frame->zero1 : allowed->open && (frame->zero1 || !sp_has_experts(job));
     const int cards = only_one ? 1 : side_cards(job, frame, side);
     sp_divisors *degrees = &region->degrees[side];
-    int dividing = 0;
+    int dividing = 0, n_divisors = 0;
+    for (int i = 0; i < divisors->count && divisors->values[i] <= cards; i++) { /* without a branch to mispredict */
+        degrees->values[n_divisors] = divisors->values[i];
+        n_divisors += sp_one_divides_other(divisors->values[i], cards);
+    }
     degrees->count = 0;
-    for (int i = 0; i < divisors->count && divisors->values[i] <= cards; i++) {
-        const int degree = divisors->values[i];
-        if (cards % degree != 0 || !(allowed->open || sp_values_allow(allowed, degree)))
+    for (int i = 0; i < n_divisors; i++) {
+        const int degree = degrees->values[i];
+        if (!allowed->open && !sp_values_allow(allowed, degree))
             continue;
         dividing++;
         if (side == SP_DENSE_SIDE && sp_is_zero1(job->framework, degree) != frame->zero1)
@@ -50,14 +54,20 @@ static bool list_pairs(sp_region *region, const sp_job *job, uint64_t rejected[S
     if (!pairs)
         return false;
     size_t count = 0;
-    const int n_dense = dense->count;
+    /* The checks have a loop of their own, over whole vectors. */
+    const int n_dense = dense->count, width = (n_dense + 3) & -4;
+    int fsdp[SP_MAX_DIVISORS], is_valid[SP_MAX_DIVISORS];
+    for (int d = 0; d < width; d++)
+        fsdp[d] = d < n_dense ? dense->values[d] : 1;
     for (int e = expert->count - 1; e >= 0; e--) {
-        int is_valid[SP_MAX_DIVISORS]; /* a loop of its own vectorises */
-        for (int d = 0; d < n_dense; d++)
-            is_valid[d] = sp_check_pair(job, job->framework, &region->frame, dense->values[n_dense - 1 - d],
-                                        expert->values[e]) == SP_VALID;
-        for (int d = 0; d < n_dense; d++) {
-            pairs[count] = (sp_pair){{(uint16_t)(n_dense - 1 - d), (uint16_t)e}};
+        sp_pair all[SP_MAX_DIVISORS];
+        for (int d = 0; d < width; d++) {
+            is_valid[d] = sp_check_pair(job, job->framework, &region->frame, fsdp[d], expert->values[e]) == SP_VALID;
+            all[d] = (sp_pair){{(uint16_t)d, (uint16_t)e}};
+        }
+#pragma GCC unroll 4
+        for (int d = n_dense - 1; d >= 0; d--) {
+            pairs[count] = all[d];
             count += (size_t)is_valid[d];
         }
     }
