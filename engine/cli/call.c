@@ -3,6 +3,7 @@
 #include "engine/input/idle.h"
 #include "engine/input/named_plan.h"
 #include "engine/input/old_constants.h"
+#include "engine/io/path.h"
 #include "engine/launch/import/import.h"
 #include "engine/result/advice.h"
 #include "engine/result/lapsed.h"
@@ -136,9 +137,16 @@ static sp_status load_stored_plan(sp_call *call, const char *reference, sp_input
     return status;
 }
 
+/* A plan_id has dots too, between modules and in a layout. */
+static bool looks_like_a_path(const char *word)
+{
+    const bool starts_as_plan = *word == 'c' && strncmp(word + 1 + strspn(word + 1, "0123456789"), "-fsdp", 5) == 0;
+    return strchr(word, '/') || sp_path_has_extension(word, ".csv") || (strchr(word, '.') && !starts_as_plan);
+}
+
 static sp_status load_named_plan(sp_call *call, const char *id, sp_inputs *in, sp_error *err)
 {
-    if (strpbrk(id, "./"))
+    if (looks_like_a_path(id))
         return SP_REFUSE(err, "--plan %s: which row? Give %s:1 for the first, or a plan_id after the colon",
                          id, id);
     call->has_named_plan = true;
@@ -167,7 +175,7 @@ sp_status sp_call_plan_scenario(sp_call *call, sp_inputs *in, sp_error *err)
 sp_status sp_call_referenced_scenario(sp_call *call, const char *reference, sp_inputs *in, sp_error *err)
 {
     const sp_scenario_source source = {.path = reference, .flags = &call->settings, .use = SP_FOR_ONE_PLAN};
-    if (sp_path_exists(reference) || (!strchr(reference, ':') && strpbrk(reference, "./")))
+    if (sp_path_exists(reference) || (!strchr(reference, ':') && looks_like_a_path(reference)))
         return sp_import_scenario(&source, NULL, &call->read, in, err);
     return (strchr(reference, ':') ? load_stored_plan : load_named_plan)(call, reference, in, err);
 }

@@ -155,19 +155,19 @@ class Writer:
             raise RuntimeError(f"only {len(folders)} of {200 * count} random plans are valid")
         return folders
 
-    def recommended(self) -> list[Path]:
+    def recommended(self, optimizes: bool) -> list[Path]:
         """On the fewest cards, of a few counts, that hold the preset."""
         folders = []
-        degrees = {name: "auto" for name in ("tp", "pp") if self.offers(name, 2)}
+        space = {"search": "all"} if optimizes else {name: "auto" for name in ("tp", "pp")
+                                                     if self.offers(name, 2)}
         for model in self.buildable():
             for cards in (64, 512, 2048):
                 job = dict(model=model, cards=cards, seq_len=4096, global_batch=4 * cards)
-                done = self.run("sweep", *self.job({**job, **degrees}), "--columns", "plan_id,tight", "-o",
-                                "-")
-                rows = [line.split(",") for line in done.stdout.splitlines()[1:]]
-                if done.returncode == 0 and rows:
-                    plan_id = next((row for row in rows if row[1] != "true"), rows[0])[0]
-                    folders.append(self.must_write(model, [*self.job(job), "--plan", plan_id]))
+                done = self.run("sweep", *self.job({**job, **space}), "--columns", "plan_id,recommended",
+                                "--quiet")
+                chosen = [line.split(",")[0] for line in done.stdout.splitlines() if line.endswith(",true")]
+                if chosen:
+                    folders.append(self.must_write(model, [*self.job(job), "--plan", chosen[0]]))
                     break
             else:
                 print(f"{model}: no plan of {self.trainer.framework} fits on up to {cards} cards")

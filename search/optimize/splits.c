@@ -24,13 +24,12 @@ int sp_find_cards(const sp_quest *quest, const sp_frame *frame, bool wants_most)
 /* Shards deal the splits by their degrees. */
 static bool is_dealt(const sp_quest *quest, const sp_plan *plan)
 {
-    const uint32_t golden_step = 0x9E3779B9;
     const int values[] = {plan->frame.tp, plan->frame.cp, plan->frame.ep, plan->frame.etp,
                           plan->option.micro_batch};
     uint32_t hash = 0;
     for (size_t i = 0; i < SP_COUNT_OF(values); i++)
-        hash = ((hash ^ hash >> 15) + (uint32_t)values[i]) * golden_step;
-    return (hash * quest->shard.count) >> 32 == quest->shard.index;
+        hash = ((hash ^ hash >> 15) + (uint32_t)values[i]) * SP_GOLDEN_STEP;
+    return sp_falls_to(quest->shard, hash);
 }
 
 const sp_dim sp_node_dims[SP_N_NODE_DIMS] = {SP_DIM_LOSS_CHUNKS, SP_DIM_GRAPHS,       SP_DIM_CP_STYLE,

@@ -1,12 +1,9 @@
 #include "search/space/frames.h"
 
-/* 2^32 over the golden ratio. Its multiples fall evenly on any interval, and keep step with no axis. */
-static const uint32_t golden_step = 0x9E3779B9;
-
 static bool deal(sp_frame_walk *walk)
 {
-    walk->dealt += golden_step;
-    return (walk->dealt * walk->shard.count) >> 32 == walk->shard.index;
+    walk->dealt += SP_GOLDEN_STEP;
+    return sp_falls_to(walk->shard, walk->dealt);
 }
 
 /* Keeps the divisors that an axis allows and that are valid with the other degrees at 1. No rule of a frame
@@ -68,7 +65,7 @@ static void seek_slice(sp_frame_walk *walk, sp_part slice)
     walk->left = n_frames * (slice.index + 1) / slice.count - first;
     if (walk->left == 0)
         return;
-    walk->dealt += (uint32_t)first * golden_step;
+    walk->dealt += (uint32_t)first * SP_GOLDEN_STEP;
     for (int i = 0; i < walk->n_wheels; i++)
         walk->wheels[i].at = take_digit(&first, walk->wheels[i].count);
     walk->at_pp = 0;
@@ -121,8 +118,8 @@ void sp_frames_start(sp_frame_walk *walk, const sp_space *space, int cards, sp_p
     walk->shard = shard;
     walk->cards = cards;
     /* A scrambled start, so that a small frame of every count does not fall to the same shard. */
-    const uint32_t mixed = (uint32_t)cards * golden_step;
-    walk->dealt = (mixed ^ mixed >> 15) * golden_step;
+    const uint32_t mixed = (uint32_t)cards * SP_GOLDEN_STEP;
+    walk->dealt = (mixed ^ mixed >> 15) * SP_GOLDEN_STEP;
     sp_divisors_of(cards, &walk->divisors);
 
     uint64_t uncounted[SP_N_VERDICTS] = {0};

@@ -13,6 +13,15 @@ typedef struct {
     uint64_t index, count;
 } sp_part;
 
+/* 2^32 over the golden ratio. Its multiples fall evenly on any interval, and keep step with no axis. */
+#define SP_GOLDEN_STEP UINT32_C(0x9E3779B9)
+
+/* Each part has its share of the hashes. */
+static inline bool sp_falls_to(sp_part part, uint32_t hash)
+{
+    return (hash * part.count) >> 32 == part.index;
+}
+
 /* The values of one axis of the frame, or of zero1, which has the axis SP_N_DIMS. */
 typedef struct {
     sp_dim dim;

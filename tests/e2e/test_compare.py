@@ -65,6 +65,16 @@ def test_rows_files_and_names_are_plans(shardplan, tmp_path):
     assert "c8-fsdp3" in shardplan.refusal("compare", "ranked.csv:1", "c8-fsdp3")
 
 
+def test_a_name_with_dots_is_a_plan_and_no_file(shardplan):
+    job = dict(model="qwen3-30b-a3b", cluster="h100", framework="megatron", seq_len=4096, global_batch=64)
+    names = ["c16-fsdp1-ep8-sel-re.norm.activation", "c16-fsdp1-ep8-pp2-layout25.23"]
+    for name in names:
+        assert shardplan.eval(plan=name, **job)["plan_id"] == name
+        shardplan("launch", "-o", name + ".run", plan=name, **job)
+    assert all(name in shardplan("compare", *names, **job).stdout for name in names)
+    assert "which row?" in shardplan.refusal("eval", plan="c16-fsdp1-ep8.csv", **job)
+
+
 def test_the_baseline_has_its_main_reason(shardplan):
     said = shardplan("sweep", **JOB, cards=8, global_batch=8, baseline="c8-fsdp8-full").stderr
     assert "the faster plan has less recompute" in said

@@ -150,7 +150,7 @@ static void set_capacity(const sp_launch *launch, const char *name, double spare
     const double ratio = spare_ratio * sp_min(launch->job->impl.expert_imbalance, launch->plan.frame.ep);
     const int hundredths = (int)ceil(100 * ratio - 1e-6);
     char text[32] = "";
-    sp_append(text, sizeof text, "%d.%02d", hundredths / 100, hundredths % 100);
+    sp_append(text, sizeof text, "%d.%d%d", hundredths / 100, hundredths / 10 % 10, hundredths % 10);
     sp_term_set(terms, name, text);
 }
 
