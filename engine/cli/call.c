@@ -140,7 +140,8 @@ static sp_status load_stored_plan(sp_call *call, const char *reference, sp_input
 /* A plan_id has dots too, between modules and in a layout. */
 static bool looks_like_a_path(const char *word)
 {
-    const bool starts_as_plan = *word == 'c' && strncmp(word + 1 + strspn(word + 1, "0123456789"), "-fsdp", 5) == 0;
+    const bool starts_as_plan =
+        *word == 'c' && strncmp(word + 1 + strspn(word + 1, "0123456789"), "-fsdp", 5) == 0;
     return strchr(word, '/') || sp_path_has_extension(word, ".csv") || (strchr(word, '.') && !starts_as_plan);
 }
 

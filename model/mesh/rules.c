@@ -49,7 +49,7 @@ static sp_verdict check_slots(const sp_job *job, const sp_frame *frame)
 sp_verdict sp_check_pipeline(const sp_job *job, const sp_framework *framework, const sp_frame *frame)
 {
     return sp_frame_features(frame) & ~sp_allowed_features(job, framework) ? SP_REJECT_FEATURE
-                                                                        : check_slots(job, frame);
+                                                                           : check_slots(job, frame);
 }
 
 static bool splits_key_heads(const sp_stack *stack, const sp_framework *framework, int tp)

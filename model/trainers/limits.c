@@ -114,6 +114,31 @@ static bool may_have_empty_slot(const sp_job *job, const sp_frame *frame)
     return is_empty;
 }
 
+/* Under pairs MindSpeed wants the empty layers in the last slot. It asks that only of the first in a Python
+ * set, where up to four numbers go by their remainder by 8, and its DeepSeek-V3.2 recipe has one elsewhere.
+ */
+static bool has_early_empty_layer(const sp_job *job, const sp_frame *frame, const sp_option *option)
+{
+    enum { SMALL_SET = 4, SET_PLACES = 8 };
+    sp_slots slots;
+    sp_lay_out(job, frame, &slots);
+    if (slots.count != sp_slot_count(frame) || !sp_needs_empty_layers(job, frame, option, &slots))
+        return false;
+    const int last = slots.count - 1;
+    int most = 0, n_early = 0, early_place = 0;
+    for (int slot = 0; slot <= last; slot++)
+        most = sp_slot_layers(&slots, slot) > most ? sp_slot_layers(&slots, slot) : most;
+    for (int slot = 0; slot < last; slot++) {
+        n_early += most - sp_slot_layers(&slots, slot);
+        early_place =
+            sp_slot_layers(&slots, slot) < most ? ((slot + 1) * most - 1) % SET_PLACES : early_place;
+    }
+    const int n_late = most - sp_slot_layers(&slots, last);
+    const bool is_passed_over = n_early == 1 && n_late > 0 && n_late < SMALL_SET &&
+                                (slots.count * most - n_late) % SET_PLACES < early_place;
+    return n_early > 0 && !is_passed_over;
+}
+
 /* Empty layers can make room, where the first slot has experts too. */
 static bool has_dense_stage(const sp_job *job, const sp_frame *frame)
 {

@@ -3,7 +3,7 @@
 #ifndef SP_MODEL_TRAINERS_MEGATRON_CLASS_H
 #define SP_MODEL_TRAINERS_MEGATRON_CLASS_H
 
-#include "model/plan.h"
+#include "model/mesh/layout.h"
 
 typedef enum {
     SP_ROLE_ATTENTION,
@@ -88,6 +88,18 @@ static inline bool sp_dense_fills_stage(const sp_stack *stack, int pp)
 {
     return stack->experts > 0 &&
            !sp_layer_block(stack, stack->layers >= pp ? stack->layers / pp - 1 : 0, SP_ROLE_EXPERTS);
+}
+
+/* Whether MindSpeed's slots must be filled to one size. Beside another micro-batch it takes a slot of empty
+ * layers, but none without layers. Its interleaved schedule sends the streams of hyper-connections only when
+ * it is given a chunk's size. */
+static inline bool sp_needs_empty_layers(const sp_job *job, const sp_frame *frame, const sp_option *option,
+                                         const sp_slots *slots)
+{
+    return sp_pads_slots(frame, option) ||
+           (frame->pp_chunks > 1 && sp_role_dimension(&job->stack, SP_ROLE_ATTENTION, SP_SET_HC_MULT) > 1) ||
+           sp_dense_fills_stage(&job->stack, frame->pp) ||
+           (option->ep_overlap == SP_BATCH_OVERLAP && sp_slot_layers(slots, slots->count - 1) == 0);
 }
 
 /* Refuses a model that the job's trainer cannot build, with a message that completes "a model with". */

@@ -23,7 +23,8 @@ static void list_degrees(sp_region *region, const sp_space *space, sp_side side,
     const int cards = only_one ? 1 : side_cards(job, frame, side);
     sp_divisors *degrees = &region->degrees[side];
     int dividing = 0, n_divisors = 0;
-    for (int i = 0; i < divisors->count && divisors->values[i] <= cards; i++) { /* without a branch to mispredict */
+    for (int i = 0; i < divisors->count && divisors->values[i] <= cards;
+         i++) { /* without a branch to mispredict */
         degrees->values[n_divisors] = divisors->values[i];
         n_divisors += sp_one_divides_other(divisors->values[i], cards);
     }
@@ -62,7 +63,8 @@ static bool list_pairs(sp_region *region, const sp_job *job, uint64_t rejected[S
     for (int e = expert->count - 1; e >= 0; e--) {
         sp_pair all[SP_MAX_DIVISORS];
         for (int d = 0; d < width; d++) {
-            is_valid[d] = sp_check_pair(job, job->framework, &region->frame, fsdp[d], expert->values[e]) == SP_VALID;
+            is_valid[d] =
+                sp_check_pair(job, job->framework, &region->frame, fsdp[d], expert->values[e]) == SP_VALID;
             all[d] = (sp_pair){{(uint16_t)d, (uint16_t)e}};
         }
 #pragma GCC unroll 4

@@ -5,8 +5,8 @@
 #include "model/mesh/groups.h"
 #include "model/time/stage.h"
 
-/* The experts take as long in each of the three passes. The shared ones need no tokens. A shortcut has had its
- * overlap already. */
+/* The experts take as long in each of the three passes. The shared ones need no tokens. A shortcut has had
+ * its overlap already. */
 static sp_way way_of(const sp_unit_compute *compute, double seconds, const sp_pass_exchange *exchange)
 {
     const bool has_shortcut = compute->beside_dispatch_s > 0;
@@ -34,8 +34,8 @@ static void time_unit(const sp_option *option, const sp_unit_compute *compute, c
                                               compute->n_repeated_dispatches > 0 ? compute->experts_s : 0};
         price->repeated = way_of(&repeated, compute->selective_s, &passes[SP_REPEATED]);
     }
-    price->input = way_of(compute, compute->backward_s - compute->weight_s + compute->repeated_s,
-                          &passes[SP_BACKWARD]);
+    price->input =
+        way_of(compute, compute->backward_s - compute->weight_s + compute->repeated_s, &passes[SP_BACKWARD]);
     price->weight = way_of(compute, compute->weight_s, &none);
     price->n_weight_repeats = (int)compute->n_weight_repeats;
 }

@@ -114,7 +114,8 @@ def test_a_folder_has_the_flags_and_reads_back(shardplan, tmp_path, trainer, set
 
 
 def test_a_full_graph_of_experts_gets_its_kernels_and_room_for_the_fullest_rank(shardplan, tmp_path):
-    shardplan("launch", "-o", "run", **dict(JOB, framework="megatron", cluster="gb200", precision="mxfp8", ep=8,
+    shardplan("launch", "-o", "run", **dict(JOB, model="qwen3-30b-a3b", framework="megatron", cluster="gb200",
+                                            precision="mxfp8", ep=8,
                                             graphs="full", dispatcher="hybridep", expert_imbalance=1.5))
     started = start(tmp_path / "run")
     assert started.env["NVTE_CUTEDSL_FUSED_GROUPED_MLP"] == "1"

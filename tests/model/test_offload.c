@@ -57,8 +57,9 @@ static void the_link_limits_what_is_hidden(void **state)
     const value_case cases[] = {
         {"out and back at 1 GiB/s", DENSE "offload_modules=mlp overlap_efficiency=0", SP_COL_EXPOSED_SWAP_S,
          16 * MLP_GIB},
-        {"a link that reaches half its rate", DENSE "offload_modules=mlp overlap_efficiency=0 host_efficiency=0.5",
-         SP_COL_EXPOSED_SWAP_S, 32 * MLP_GIB},
+        {"a link that reaches half its rate",
+         DENSE "offload_modules=mlp overlap_efficiency=0 host_efficiency=0.5", SP_COL_EXPOSED_SWAP_S,
+         32 * MLP_GIB},
         {"a slow link outlasts compute", DENSE "offload_modules=mlp", SP_COL_EXPOSED_SWAP_S,
          16 * MLP_GIB - HIDING_S},
         {"a fast one does not", DENSE "offload_modules=mlp host_gib_per_s=1000", SP_COL_EXPOSED_SWAP_S, 0},

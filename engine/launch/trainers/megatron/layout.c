@@ -55,18 +55,6 @@ static void write_padded(const slots *planned, int most, sp_terms *terms, sp_bui
         sp_term_unset(terms, "empty_layers");
 }
 
-/* Beside another micro-batch, MindSpeed takes a slot of empty layers, but none without layers. Its
- * interleaved schedule sends the streams of hyper-connections only when it is given a chunk's size. */
-static bool needs_padding(const sp_launch *launch, const slots *planned)
-{
-    const sp_plan *plan = &launch->plan;
-    return sp_pads_slots(&plan->frame, &plan->option) ||
-           (plan->frame.pp_chunks > 1 &&
-            sp_role_dimension(&launch->job->stack, SP_ROLE_ATTENTION, SP_SET_HC_MULT) > 1) ||
-           sp_dense_fills_stage(&launch->job->stack, plan->frame.pp) ||
-           (plan->option.ep_overlap == SP_BATCH_OVERLAP && planned->layers[planned->count - 1] == 0);
-}
-
 void sp_layout_to_terms(const sp_launch *launch, bool is_own, sp_terms *terms, sp_built_layers *built)
 {
     const sp_job *job = launch->job;
@@ -81,7 +69,8 @@ void sp_layout_to_terms(const sp_launch *launch, bool is_own, sp_terms *terms, s
     const bool is_mindspeed = job->framework == &sp_frameworks[SP_FRAMEWORK_MINDSPEED];
     if (!is_own && sp_is_hybrid(&job->stack)) {
         write_hybrid(&job->stack, &planned, terms);
-    } else if (is_mindspeed && (most * planned.count == built->count || needs_padding(launch, &planned))) {
+    } else if (is_mindspeed && (most * planned.count == built->count ||
+                                sp_needs_empty_layers(job, frame, &launch->plan.option, &launch->slots))) {
         write_padded(&planned, most, terms, built);
         if (frame->pp_chunks > 1 && frame->pp_schedule == SP_1F1B)
             sp_term_set_whole(terms, "chunk_layers", most);
