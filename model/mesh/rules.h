@@ -59,9 +59,9 @@ static inline bool sp_shares_shard_group(const sp_framework *framework, const sp
 }
 
 /* For counts of cards, which a float holds exactly. Unlike a remainder, its division vectorises. */
-static inline bool sp_one_divides_other(int a, int b)
+static inline bool sp_one_divides_other(float a, float b)
 {
-    const float x = (float)a, y = (float)b, small = x < y ? x : y, large = x < y ? y : x;
+    const float small = a < b ? a : b, large = a < b ? b : a;
     return (float)(int)(large / small) * small == large;
 }
 
@@ -69,7 +69,8 @@ static inline bool sp_one_divides_other(int a, int b)
 static inline sp_verdict sp_check_pair(const sp_job *job, const sp_framework *framework,
                                        const sp_frame *frame, int fsdp, int efsdp)
 {
-    const int dense_cards = fsdp * frame->tp, expert_cards = frame->ep * frame->etp * efsdp;
+    const float dense_cards = (float)fsdp * (float)frame->tp,
+                expert_cards = (float)(frame->ep * frame->etp * efsdp);
     bool nested = true;
     if (framework->rules & SP_RULE_CP_COPIES)
         nested = sp_one_divides_other(dense_cards, expert_cards);

@@ -108,7 +108,7 @@ static void add_uneven_layouts(lister *l)
 {
     enum { FIRST_NEAR = 2, LAST_ABOVE = 1 };
     const sp_stack *stack = &l->space->job->stack;
-    const int mean = stack->layers / l->slots.count;
+    const int mean = stack->layers / sp_slot_count(&l->frame);
     if (!sp_can_cut(stack->layers, l->slots.count))
         return;
     if (has_few_layouts(stack->layers, l->slots.count)) {

@@ -176,7 +176,7 @@ static void join_extremes(const sp_mean_stage *one, sp_mean_stage *all)
 static void add_to_mean(const sp_mean_stage *stage, float share, sp_mean_stage *mean)
 {
 #define ADD(count, join) mean->count += share * stage->count;
-#define ADD_EACH(counts, join) ADD(counts[unit], join)
+#define ADD_EACH(counts, join) mean->counts[unit] += share * stage->counts[unit];
     STAGE_COUNTS(ADD)
     for (int unit = 0; unit < SP_MAX_UNITS; unit++) {
         UNIT_COUNTS(ADD_EACH)
@@ -190,7 +190,7 @@ static void join_means(const sp_mean_stage *one, sp_mean_stage *all)
         *all = *one;
     all->n_layouts++;
 #define JOIN(count, join) all->count = join(all->count, one->count);
-#define JOIN_EACH(counts, join) JOIN(counts[unit], join)
+#define JOIN_EACH(counts, join) all->counts[unit] = join(all->counts[unit], one->counts[unit]);
     STAGE_COUNTS(JOIN)
     for (int unit = 0; unit < SP_MAX_UNITS; unit++) {
         UNIT_COUNTS(JOIN_EACH)

@@ -26,7 +26,7 @@ static void list_degrees(sp_region *region, const sp_space *space, sp_side side,
     for (int i = 0; i < divisors->count && divisors->values[i] <= cards;
          i++) { /* without a branch to mispredict */
         degrees->values[n_divisors] = divisors->values[i];
-        n_divisors += sp_one_divides_other(divisors->values[i], cards);
+        n_divisors += sp_one_divides_other((float)divisors->values[i], (float)cards);
     }
     degrees->count = 0;
     for (int i = 0; i < n_divisors; i++) {

@@ -111,12 +111,13 @@ def test_the_summary_says_what_optimize_would_gain(shardplan):
     gain_pct, plan, trainer = re.search(r"gains (\d+)% on .* with\s+(\S+)\s+\[(\S+)\]", done.stderr).groups()
     named = shardplan.eval(plan=plan, framework=trainer, **job)
     assert named["fits"] and round(100 * (named["tokens_per_s"] / swept - 1)) == int(gain_pct) > 0
-    assert max(float(row["tokens_per_s"]) for row in shardplan.sweep(search="all", **job)) > named["tokens_per_s"] - 0.1
+    fastest = max(float(row["tokens_per_s"]) for row in shardplan.sweep(search="all", **job))
+    assert fastest > named["tokens_per_s"] - 0.1
 
 
 def test_the_summary_says_when_optimize_would_gain_nothing(shardplan):
-    said = shardplan("sweep", **dict(JOB, model="llama-3.2-1b"), cards=1, framework="torchtitan", micro_batch=1).stderr
-    assert "gains nothing" in said
+    job = dict(JOB, model="llama-3.2-1b", cards=1, framework="torchtitan", micro_batch=1)
+    assert "gains nothing" in shardplan("sweep", **job).stderr
 
 
 def test_a_chunked_loss_is_named_where_the_logits_do_not_fit(shardplan):

@@ -75,7 +75,8 @@ EVERY_AXIS = dict(MOE, tp=2, pp=2, cp=2, ep=16, global_batch=128, recompute="ful
                   swap_activation=True, reshard=True, precision="fp8", train_tokens="1T")
 MODULES = dict(MOE, framework="megatron", cluster="gb200", supernode_size=24, fsdp=1, tp=2, ep=32,
                dispatcher="hybridep", global_batch=128, offload_modules="qkv",
-               recompute="selective", swap_optimizer=True, precision="nvfp4", launch_us=1, allocator_slack=0.1)
+               recompute="selective", swap_optimizer=True, precision="nvfp4",
+               launch_us=1, allocator_slack=0.1)
 SITUATIONS = {
     "one dense plan on a node": ("eval", DENSE),
     "one plan with every axis": ("eval", EVERY_AXIS),

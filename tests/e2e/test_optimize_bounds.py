@@ -1,5 +1,5 @@
-"""No bound of `optimize` is above a plan that it stands for. Each plan is drawn at full size, and the search must
-find it, or a better one, on cards that just hold it and under a condition that it just meets."""
+"""No bound of `optimize` is above a plan that it stands for. Each plan is drawn at full size, and the search
+must find it, or a better one, on cards that just hold it and under a condition that it just meets."""
 import json
 import random
 
@@ -9,15 +9,15 @@ JOBS = [("deepseek-v3", 512), ("qwen3-30b-a3b", 64), ("llama-3-8b", 32), ("gpt-o
         ("qwen3-next-80b-a3b", 128), ("deepseek-v4-flash", 256), ("nemotron-3-nano", 64),
         ("llama-3.2-1b", 16), ("glm-4.5-air", 128)]
 TRAINERS = {"megatron": "h100 gb200", "generic": "h100 ascend-910c", "torchtitan": "h100",
-            "torchtitan-main": "b200", "mindspeed": "ascend-910c ascend-950dt", "torchtitan-npu": "ascend-910c",
-            "veomni": "h800", "mindspeed-mm": "ascend-910b"}
+            "torchtitan-main": "b200", "mindspeed": "ascend-910c ascend-950dt",
+            "torchtitan-npu": "ascend-910c", "veomni": "h800", "mindspeed-mm": "ascend-910b"}
 CHOICES = dict(
     pp=[2, 4, 8], tp=[2, 4], cp=[2, 4], ep=[2, 8, 16], pp_chunks=[2, 3, 4], micro_batch=[2, 3], etp=[2],
     fsdp=[1, 2, 4, 8], pp_schedule=["zero-bubble", "zbv", "dualpipev", "dualpipe"], pp_layout=["balanced"],
     dispatcher=["deepep", "hybridep", "allgather", "mc2"], ep_overlap=["layer", "batch", "batch"],
     cp_style=["ulysses", "allgather", "hybrid"], graphs=["partial", "full"], loss_chunks=[4],
-    sequence_parallel=["false"], reshard=["true", "false"], swap_optimizer=["true"], reuse_fp32_params=["true"],
-    recompute=["selective", "full"], recompute_layers=[1, 2, 4, 6],
+    sequence_parallel=["false"], reshard=["true", "false"], swap_optimizer=["true"],
+    reuse_fp32_params=["true"], recompute=["selective", "full"], recompute_layers=[1, 2, 4, 6],
     recompute_modules=["norm", "mla_up+activation", "attention", "mlp+shared", "activation+dispatch",
                        "activation+dispatch+experts+shared"],
     offload_modules=["attention", "mixer", "norm+mixer", "activation+dispatch", "all"], offload_layers=[1, 3],
@@ -27,7 +27,7 @@ AXES = """fsdp ep efsdp cp tp pp pp_chunks micro_batch recompute recompute_layer
 swap_activation loss_chunks cp_style dispatcher pp_schedule pp_layout ep_overlap etp sequence_parallel
 recompute_modules offload_modules offload_layers reuse_fp32_params graphs""".split()
 # Opened again, these hold every value that was drawn for them.
-OPENABLE = ["dispatcher", "graphs", "ep_overlap", "cp_style", "loss_chunks", "swap_optimizer", "swap_activation"]
+OPENABLE = "dispatcher graphs ep_overlap cp_style loss_chunks swap_optimizer swap_activation".split()
 
 
 def draw(shardplan, rng):

@@ -241,7 +241,7 @@ static void cp_exchanges_what_each_block_needs(void **state)
         /* The window's keys too, and in fp32 the values and the weights of both halves of each compressor. */
         {"swa on MindSpeed", SWA "framework=mindspeed cp_style=allgather", 768 * 2 * 32},
         {"csa on MindSpeed", CSA "framework=mindspeed cp_style=allgather",
-         768 * (2 * 32 + 2 * 48 / 4 + 2 * 2 * 4 * 48)},
+         768 * (2 * 32 + 2 * 48 / 4.0 + 2 * 2 * 4 * 48)},
         /* The window's keys, the block's input and the queries' latent. */
         {"csa on MindSpeed-LLM", CSA "framework=mindspeed-llm cp_style=allgather", 768 * 2 * (32 + 64 + 16)},
         {"sparse", SPARSE, 768 * 2 * (32 + 16)},

@@ -1,4 +1,4 @@
-#include "search/space/space.h"
+#include "search/space/region.h"
 #include "tests/support/check.h"
 #include "tests/support/sweeps.h"
 
@@ -265,11 +265,26 @@ static void each_rejection_has_a_reason(void **state)
     }
 }
 
+/* The count with the most divisors, and the two largest. */
+static void division_in_floats_agrees_with_the_remainder(void **state)
+{
+    (void)state;
+    static const int counts[] = {14414400, SP_MAX_CARDS - 1, SP_MAX_CARDS};
+    for (size_t i = 0; i < SP_COUNT_OF(counts); i++) {
+        sp_divisors all;
+        sp_divisors_of(counts[i], &all);
+        for (const int *a = all.values; a < all.values + all.count; a++)
+            for (const int *b = all.values; b < all.values + all.count; b++)
+                assert_int_equal(sp_one_divides_other((float)*a, (float)*b), *a % *b == 0 || *b % *a == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(divisors_give_what_nested_loops_give),
         cmocka_unit_test(open_axes_give_what_nested_loops_give),
+        cmocka_unit_test(division_in_floats_agrees_with_the_remainder),
         cmocka_unit_test(the_sheet_has_its_published_counts),
         cmocka_unit_test(card_counts_are_whole_nodes),
         cmocka_unit_test(each_rejection_has_a_reason),
