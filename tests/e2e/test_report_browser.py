@@ -114,7 +114,8 @@ def test_a_wide_table_does_not_shrink_the_print(page):
         text, words = page.printed()
         heights.append(words["Planning"])
     assert heights[1] == pytest.approx(heights[0], rel=0.01)
-    assert page.texts(".plans td:last-child")[0] in text.split("Ranked plans")[1]
+    last_cell = page.texts(".plans td:last-child")[0]  # which may wrap anywhere
+    assert "".join(last_cell.split()) in "".join(text.split("Ranked plans")[1].split())
 
 
 def test_the_print_has_the_rows_as_they_are_sorted(page):
