@@ -44,6 +44,14 @@ int sp_stage_layers(const sp_job *job, const sp_frame *frame, const sp_slots *sl
     return layers;
 }
 
+int sp_most_slot_layers(const sp_slots *slots)
+{
+    int most = 0;
+    for (int slot = 0; slot < slots->count; slot++)
+        most = sp_slot_layers(slots, slot) > most ? sp_slot_layers(slots, slot) : most;
+    return most;
+}
+
 double sp_partnered_frac(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage,
                          int chunk)
 {

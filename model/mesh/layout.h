@@ -23,6 +23,12 @@ static inline int sp_slot_count(const sp_frame *frame)
     return frame->pp * frame->pp_chunks / sp_slot_copies(frame);
 }
 
+/* The embedding and the head may fill one each, and a stated layout may have more. */
+static inline int sp_most_slots(const sp_job *job)
+{
+    return (int)sp_max(job->stack.layers + 2, sp_cut_slots(&job->layout.stated));
+}
+
 /* Whether a micro-batch is sent between this slot and the one before. At the turn of a V it stays. */
 static inline bool sp_crosses_cards(const sp_frame *frame, int slot)
 {
@@ -59,6 +65,9 @@ static inline int sp_all_slot_layers(const sp_job *job, const sp_slots *slots, i
 {
     return sp_slot_layers(slots, slot) + (slot == slots->count - 1 ? job->stack.mtp_layers : 0);
 }
+
+/* Without multi-token-prediction layers. */
+int sp_most_slot_layers(const sp_slots *slots);
 
 int sp_stage_layers(const sp_job *job, const sp_frame *frame, const sp_slots *slots, int stage);
 

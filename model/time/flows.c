@@ -11,8 +11,7 @@ static double most_boxes(long long box, int cards, sp_group group)
         return 1;
 
     /* Blocks start at multiples of `step` within a box. A large world has them all. */
-    const long long shift = block % box, lowest_bit = (shift | box) & -(shift | box);
-    const long long step = box & (box - 1) ? sp_gcd(box, shift) : lowest_bit;
+    const long long shift = block % box, step = sp_gcd(box, shift);
     long long latest_start = box - step;
     if (cards / block < box / step) {
         latest_start = 0;

@@ -124,10 +124,8 @@ static bool has_early_empty_layer(const sp_job *job, const sp_frame *frame, cons
     sp_lay_out(job, frame, &slots);
     if (slots.count != sp_slot_count(frame) || !sp_needs_empty_layers(job, frame, option, &slots))
         return false;
-    const int last = slots.count - 1;
-    int most = 0, n_early = 0, early_place = 0;
-    for (int slot = 0; slot <= last; slot++)
-        most = sp_slot_layers(&slots, slot) > most ? sp_slot_layers(&slots, slot) : most;
+    const int last = slots.count - 1, most = sp_most_slot_layers(&slots);
+    int n_early = 0, early_place = 0;
     for (int slot = 0; slot < last; slot++) {
         n_early += most - sp_slot_layers(&slots, slot);
         early_place =

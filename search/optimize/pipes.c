@@ -202,8 +202,7 @@ static void add_depth(lister *l, int pp)
 {
     const sp_space *space = l->space;
     const sp_values *schedules = &space->dims[SP_DIM_PP_SCHEDULE];
-    const int most_slots =
-        (int)sp_max(space->job->stack.layers + 2, sp_cut_slots(&space->job->layout.stated));
+    const int most_slots = sp_most_slots(space->job);
     l->frame = space->plain.frame;
     l->frame.pp = (uint16_t)pp;
     for (int i = 0; i < (pp > 1 ? schedules->count : 1); i++) {

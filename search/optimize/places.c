@@ -77,8 +77,7 @@ static bool add_depths(const placing *p)
     const sp_quest *quest = p->bounder->scout->quest;
     const sp_framework *framework = quest->job->framework;
     const bool has_zero1 = sp_is_zero1(framework, 1) && sp_is_tried(quest, SP_DIM_FSDP, 1);
-    const int most_depth =
-        (int)sp_max(quest->job->stack.layers + 2, sp_cut_slots(&quest->job->layout.stated));
+    const int most_depth = sp_most_slots(quest->job);
     sp_lead lead = p->lead;
     lead.step = SP_LEAD_PLACED;
     for (int pp = 1; pp <= most_depth; pp++) {

@@ -16,7 +16,7 @@ typedef struct {
 } side_part;
 
 /* One side at one degree. */
-struct sp_side_cost {
+struct sp_degree_cost {
     int degree;
     sp_traffic traffic;
     unsigned has_parts; /* a bit for each mode */
@@ -74,7 +74,7 @@ static void weigh_units(const sp_quest *quest, const sp_frame *frame, sp_side si
 }
 
 static const side_part *part_of(const sp_quest *quest, const sp_frame *frame, sp_side side, int degree,
-                                sp_state_mode mode, sp_side_cost *cost)
+                                sp_state_mode mode, sp_degree_cost *cost)
 {
     if (cost->degree != degree) {
         cost->degree = degree;
@@ -113,7 +113,7 @@ static void add_part(const sp_job *job, const side_part *part, const sp_traffic 
 }
 
 static bool add_sharding(const sp_quest *quest, const sp_plan *plan, sp_state_mode mode,
-                         sp_side_cost *const *sides, sp_shardings *shardings)
+                         sp_degree_cost *const *sides, sp_shardings *shardings)
 {
     const sp_job *job = quest->job;
     const sp_frame *frame = &shardings->frame;
@@ -152,7 +152,7 @@ static bool is_listed(const sp_quest *quest, sp_dim dim, int value)
     return sp_values_have(&quest->space->dims[dim], value) && sp_goal_allows(quest->goal, dim, value);
 }
 
-static bool add_modes(const sp_quest *quest, const sp_plan *plan, sp_side_cost *const *sides,
+static bool add_modes(const sp_quest *quest, const sp_plan *plan, sp_degree_cost *const *sides,
                       sp_shardings *shardings)
 {
     /* ZeRO-1 has nothing to reshard, so both values would be one plan. */
@@ -168,9 +168,9 @@ static bool add_modes(const sp_quest *quest, const sp_plan *plan, sp_side_cost *
 }
 
 /* NULL means out of memory. */
-static sp_side_cost *clear_costs(size_t count, sp_shardings *shardings)
+static sp_degree_cost *clear_costs(size_t count, sp_shardings *shardings)
 {
-    sp_side_cost *costs = sp_grow(shardings->costs, &shardings->cost_capacity, count, sizeof *costs);
+    sp_degree_cost *costs = sp_grow(shardings->costs, &shardings->cost_capacity, count, sizeof *costs);
     shardings->costs = costs ? costs : shardings->costs;
     for (size_t i = 0; costs && i < count; i++)
         costs[i].degree = 0;
@@ -193,9 +193,9 @@ bool sp_list_shardings(const sp_quest *quest, const sp_frame *frame, sp_sharding
         return false;
     /* The pairs of one expert degree stand together, so that side needs one place. */
     const size_t n_dense = (size_t)region->degrees[SP_DENSE_SIDE].count;
-    sp_side_cost *costs = clear_costs(n_dense + 1, shardings);
+    sp_degree_cost *costs = clear_costs(n_dense + 1, shardings);
     for (size_t i = 0; costs && i < region->n_pairs; i++) {
-        sp_side_cost *const sides[] = {&costs[region->pairs[i].at[SP_DENSE_SIDE]], &costs[n_dense]};
+        sp_degree_cost *const sides[] = {&costs[region->pairs[i].at[SP_DENSE_SIDE]], &costs[n_dense]};
         const sp_plan plan = sp_region_plan(region, region->pairs[i], &quest->space->plain.option);
         if (sp_goal_allows(quest->goal, SP_DIM_FSDP, plan.fsdp) &&
             sp_goal_allows(quest->goal, SP_DIM_EFSDP, plan.efsdp) &&
@@ -211,10 +211,10 @@ bool sp_list_ideal_shardings(const sp_quest *quest, const sp_frame *frame, sp_sh
     const sp_plan plan = {.frame = *frame,
                           .fsdp = frame->zero1 ? 1 : cards / frame->tp,
                           .efsdp = frame->zero1 ? 1 : cards / (int)sp_expert_cards(frame)};
-    sp_side_cost *costs = clear_costs(SP_N_SIDES, shardings);
+    sp_degree_cost *costs = clear_costs(SP_N_SIDES, shardings);
     if (!costs)
         return false;
-    sp_side_cost *const sides[] = {&costs[SP_DENSE_SIDE], &costs[SP_EXPERT_SIDE]};
+    sp_degree_cost *const sides[] = {&costs[SP_DENSE_SIDE], &costs[SP_EXPERT_SIDE]};
     shardings->frame = *frame;
     shardings->count = 0;
     shardings->is_ideal = true;

@@ -26,14 +26,14 @@ typedef struct {
     double buffer_bytes, least_peak_bytes;
 } sp_sharding;
 
-typedef struct sp_side_cost sp_side_cost;
+typedef struct sp_degree_cost sp_degree_cost;
 
 /* Starts as all zeros. */
 typedef struct {
     sp_frame frame;
     bool is_ideal;
     sp_sharding *items;
-    sp_side_cost *costs;
+    sp_degree_cost *costs;
     size_t count, capacity, cost_capacity;
     sp_divisors divisors;
     sp_region region;

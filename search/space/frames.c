@@ -36,14 +36,13 @@ static void screen(const sp_frame_walk *walk, sp_dim dim, sp_divisors *kept, uin
         rejected[SP_REJECT_CARDS] += (uint64_t)(allowed->count - dividing);
 }
 
-/* With auto, every number of chunks that leaves no slot empty; the embedding and the head may fill one each.
- */
+/* With auto, every number of chunks that leaves no slot empty. */
 static int count_chunks(const sp_space *space, int pp)
 {
     const sp_values *chunks = &space->dims[SP_DIM_PP_CHUNKS];
     if (!chunks->open)
         return chunks->count;
-    const int most = (int)sp_max(space->job->stack.layers + 2, sp_cut_slots(&space->job->layout.stated)) / pp;
+    const int most = sp_most_slots(space->job) / pp;
     return pp > 1 && most > 1 && (space->job->framework->features & SP_HAS(INTERLEAVING)) ? most : 1;
 }
 

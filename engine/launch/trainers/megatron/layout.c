@@ -60,11 +60,9 @@ void sp_layout_to_terms(const sp_launch *launch, bool is_own, sp_terms *terms, s
     const sp_job *job = launch->job;
     const sp_frame *frame = &launch->plan.frame;
     slots planned = {.count = sp_slot_count(frame)};
-    int most = 1;
-    for (int slot = 0; slot < planned.count; slot++) {
+    for (int slot = 0; slot < planned.count; slot++)
         planned.layers[slot] = sp_slot_layers(&launch->slots, slot);
-        most = planned.layers[slot] > most ? planned.layers[slot] : most;
-    }
+    const int most = sp_most_slot_layers(&launch->slots);
     *built = (sp_built_layers){.count = job->stack.layers};
     const bool is_mindspeed = job->framework == &sp_frameworks[SP_FRAMEWORK_MINDSPEED];
     if (!is_own && sp_is_hybrid(&job->stack)) {
